@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test quick lint format
+
+demo: .venv/installed
+	python="$$($(BIN)/python tests/environments.py jax)" && \
+	$(BIN)/buildfix build example_projects/jax_rms_norm --python "$$python" --build-dir build/demo && \
+	$(BIN)/python tests/environments.py jax example_projects/jax_rms_norm/run.py build/demo/rms_norm.so
+
+test: .venv/installed
+	$(BIN)/pytest -n auto --dist worksteal
+
+quick: .venv/installed
+	$(BIN)/pytest -n auto -m "not slow"
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/gersemi --check cmake_modules example_projects/*/CMakeLists.txt
+
+format: .venv/installed
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+	$(BIN)/gersemi --in-place cmake_modules example_projects/*/CMakeLists.txt
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@

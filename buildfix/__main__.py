@@ -1,0 +1,3 @@
+from buildfix.cli.entry import main
+
+main()

@@ -1,0 +1,1 @@
+"""Reading libraries, objects and archives without running them."""

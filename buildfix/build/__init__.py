@@ -1,0 +1,1 @@
+"""Driving a whole build, from sources to a loaded op."""

@@ -1,0 +1,188 @@
+"""Configure, compile and load-test a project."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import ninja
+from filelock import FileLock, Timeout
+
+from buildfix.build.failures import build_failure, configure_failure
+from buildfix.build.load_test import BuiltOp, load_test_all
+from buildfix.build.project import Project
+from buildfix.build.tools import Outcome, Progress, read_cache, run_cmake
+from buildfix.cmake.environment import INTERPRETER_MEMORY
+from buildfix.errors import BuildfixError, usage_error
+from buildfix.files import write_if_changed
+from buildfix.generate.cmake import modules_folder, remembered_python
+from buildfix.model import Finding
+from buildfix.probe.compiler import default_compiler
+from buildfix.probe.interpreter import Choice, choose_interpreter
+
+
+@dataclass(frozen=True)
+class Options:
+    python: str | None = None
+    framework: str | None = None
+    definitions: Mapping[str, str] = field(default_factory=dict)
+    jobs: int | None = None
+    fresh: bool = False
+    verbose: bool = False
+
+
+class Build:
+    def __init__(self, project: Project, options: Options, progress: Progress) -> None:
+        self.findings: list[Finding] = []
+        """Warnings so far. An error is raised."""
+        self._project, self._options, self._progress = project, options, progress
+        self._record = project.build_dir / ".buildfix.json"
+
+    def run(self) -> list[BuiltOp]:
+        project = self._project
+        self._require_own_folder()
+        python = self._choose_python()
+        with self._lock():
+            if project.cmake_lists:
+                write_if_changed(project.source_dir / "CMakeLists.txt", project.cmake_lists)
+            try:
+                self._configure_and_compile(python, self._options.fresh)
+            except BuildfixError as error:
+                if not any(finding.code == "compiler-changed" for finding in error.findings):
+                    raise
+                self._progress.note("The compiler has changed; starting afresh")
+                self._configure_and_compile(python, fresh=True)
+            ops, warnings = load_test_all(project, self._configuration(), self._progress)
+        self.findings += warnings
+        return ops
+
+    def _require_own_folder(self) -> None:
+        project = self._project
+        home = read_cache(project.build_dir).get("CMAKE_HOME_DIRECTORY")
+        if project.build_dir == project.folder or project.build_dir.is_file():
+            raise usage_error(
+                f"{project.build_dir} cannot be the build folder.",
+                "Give a new one with --build-dir.",
+            )
+        if (
+            home
+            and Path(home).resolve() != project.source_dir.resolve()
+            and not self._options.fresh
+        ):
+            raise usage_error(
+                f"{project.build_dir} is the build folder of {home}.",
+                "Give another with --build-dir, or take it over with --fresh.",
+            )
+
+    def _choose_python(self) -> str:
+        given = self._options.python or self._options.definitions.get("Python_EXECUTABLE")
+        interpreter = choose_interpreter(
+            self._project.settings,
+            Choice(given, "from --python") if given else None,
+            remembered_python(self._project.folder / "cmake"),
+            self._project.state / INTERPRETER_MEMORY,
+        )
+        self._progress.note(f"Using {interpreter}")
+        return interpreter.executable
+
+    def _lock(self) -> FileLock:
+        folder = self._project.build_dir
+        if not folder.exists():
+            write_if_changed(folder / ".gitignore", "*\n")
+        lock = FileLock(folder / ".buildfix.lock")
+        try:
+            with lock.acquire(timeout=0):
+                return lock
+        except Timeout:
+            self._progress.status("Waiting for another build in this folder")
+            return lock
+
+    def _configure_and_compile(self, python: str, fresh: bool) -> None:
+        self._configure(python, fresh)
+        arguments = ["--build", str(self._project.build_dir), "--parallel", str(self._jobs())]
+        arguments += ["--config", config] if (config := self._configuration()) else []
+        self._progress.status("Compiling", 0)
+        outcome = self._run([*arguments, *(["--verbose"] * self._options.verbose)])
+        if not outcome.succeeded:
+            raise build_failure(outcome, self._project)
+
+    def _configure(self, python: str, fresh: bool) -> None:
+        project, cache = self._project, read_cache(self._project.build_dir)
+        last = json.loads(self._record.read_bytes()) if self._record.is_file() else {}
+        # The user's definitions outlive a fresh start that buildfix makes by itself.
+        chosen = {} if self._options.fresh else last.get("chosen", {})
+        chosen = {**chosen, **self._options.definitions}
+        if self._options.framework:
+            chosen["BUILDFIX_FRAMEWORK"] = self._options.framework
+        compiler = self._compiler(chosen, {} if self._options.fresh else cache)
+        fresh = fresh or compiler != cache.get("CMAKE_CXX_COMPILER", compiler)
+
+        definitions = {**chosen, **self._own_definitions(python, chosen)}
+        # CXX can hold arguments as well, so CMake is left to read it.
+        if compiler and ("CMAKE_CXX_COMPILER" in chosen or not os.environ.get("CXX")):
+            definitions["CMAKE_CXX_COMPILER"] = compiler
+        generator = cache.get("CMAKE_GENERATOR") or os.environ.get("CMAKE_GENERATOR") or "Ninja"
+        if "Ninja" in generator:
+            definitions["CMAKE_MAKE_PROGRAM"] = str(Path(ninja.BIN_DIR, "ninja"))
+        unchanged = all(cache.get(name) == value for name, value in definitions.items())
+        if unchanged and last.get("configured") and not fresh:
+            return
+
+        arguments = ["-S", str(project.source_dir), "-B", str(project.build_dir), "-G", generator]
+        arguments += [f"-D{name}={value}" for name, value in definitions.items()]
+        write_if_changed(self._record, json.dumps({"chosen": chosen}))
+        self._progress.status("Configuring")
+        outcome = self._run([*arguments, *(["--fresh"] * fresh)])
+        if not outcome.succeeded:
+            raise configure_failure(outcome, project)
+        write_if_changed(self._record, json.dumps({"chosen": chosen, "configured": True}))
+
+    def _own_definitions(self, python: str, chosen: Mapping[str, str]) -> dict[str, str]:
+        project = self._project
+        # The project's committed modules come first, so that plain `cmake` builds the same.
+        folders = [chosen.get("CMAKE_MODULE_PATH"), str(modules_folder())]
+        if not project.cmake_lists and (project.folder / "cmake/FrameworkOp.cmake").is_file():
+            folders.insert(1, str(project.folder / "cmake"))
+        return {
+            "Python_EXECUTABLE": python,
+            "BUILDFIX_COMMAND": f"{sys.executable};-m;buildfix",
+            "BUILDFIX_PROJECT_DIR": str(project.folder),
+            "CMAKE_MODULE_PATH": ";".join(filter(None, folders)),
+            "CMAKE_EXPORT_COMPILE_COMMANDS": chosen.get("CMAKE_EXPORT_COMPILE_COMMANDS", "ON"),
+        }
+
+    def _compiler(self, chosen: Mapping[str, str], cache: Mapping[str, str]) -> str | None:
+        """The compiler that this build is to use; None leaves it to a toolchain file."""
+        if "CMAKE_TOOLCHAIN_FILE" in {**chosen, **cache, **os.environ}:
+            return cache.get("CMAKE_CXX_COMPILER")
+        named = self._options.definitions.get("CMAKE_CXX_COMPILER") or os.environ.get("CXX")
+        cached = cache.get("CMAKE_CXX_COMPILER", "")
+        if not named and Path(cached).is_file():
+            return cached
+        return default_compiler(named)[0]
+
+    def _configuration(self) -> str:
+        cache = read_cache(self._project.build_dir)
+        several = cache.get("CMAKE_CONFIGURATION_TYPES", "").split(";")
+        usual = "Release" if "Release" in several else several[0]
+        return cache.get("CMAKE_BUILD_TYPE") or usual
+
+    def _jobs(self) -> int:
+        limit = os.environ.get("MAX_JOBS") or os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL", "")
+        from_variable = int(limit) if limit.isdecimal() else 0
+        chosen = self._options.jobs or from_variable or self._project.settings.jobs
+        return chosen or len(os.sched_getaffinity(0))
+
+    def _run(self, arguments: list[str]) -> Outcome:
+        outcome = run_cmake(arguments, self._progress, self._options.verbose)
+        self.findings += [finding for finding in outcome.findings if not finding.is_error]
+        # Where configuring stopped at a finding, CMake's words only repeat it.
+        repeats = "--build" not in arguments and any(each.is_error for each in outcome.findings)
+        if not self._options.verbose and not repeats:
+            for line in outcome.lines:
+                self._progress.output(line)
+        return outcome

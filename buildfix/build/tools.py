@@ -1,0 +1,92 @@
+"""Running CMake, and following what it and the build tool print."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import signal
+import subprocess
+import tempfile
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import cmake
+
+from buildfix.errors import FINDINGS_VARIABLE
+from buildfix.model import Finding
+
+STEP = re.compile(r"\[(\d+)/(\d+)\] (.*)|\[ *(\d+)%\] (.*)")
+LINES_KEPT = 2000
+
+
+class Progress(Protocol):
+    def note(self, text: str) -> None:
+        """A line that stays."""
+
+    def status(self, text: str, done: float | None = None) -> None:
+        """What is happening now, and the share of the work that is done."""
+
+    def output(self, line: str) -> None:
+        """A tool's own words."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    succeeded: bool
+    findings: Sequence[Finding]
+    lines: Sequence[str]
+    """The end of what the tools said, without their progress."""
+
+
+def run_cmake(arguments: Sequence[str], progress: Progress, verbose: bool) -> Outcome:
+    lines: deque[str] = deque(maxlen=LINES_KEPT)
+    with tempfile.NamedTemporaryFile(prefix="buildfix-findings-") as findings:
+        process = subprocess.Popen(
+            [str(Path(cmake.CMAKE_BIN_DIR, "cmake")), *arguments],
+            env={**os.environ, FINDINGS_VARIABLE: findings.name, "NINJA_STATUS": "[%f/%t] "},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+            start_new_session=True,
+        )
+        try:
+            for line in process.stdout or ():
+                if not _report_progress(line.rstrip(), progress) or verbose:
+                    lines.append(line.rstrip())
+                    if verbose:
+                        progress.output(lines[-1])
+            process.wait()
+        finally:
+            if process.returncode is None:
+                os.killpg(process.pid, signal.SIGINT)
+                process.communicate()
+        found = [Finding(**json.loads(line)) for line in dict.fromkeys(findings)]
+    return Outcome(process.returncode == 0, found, list(lines))
+
+
+def read_cache(build_dir: Path) -> dict[str, str]:
+    file = build_dir / "CMakeCache.txt"
+    text = os.fsdecode(file.read_bytes()) if file.is_file() else ""
+    return dict(re.findall(r"^([\w.-]+):\w+=(.*)$", text, re.MULTILINE))
+
+
+def _report_progress(line: str, progress: Progress) -> bool:
+    if step := STEP.fullmatch(line):
+        done = int(step[1]) / int(step[2]) if step[1] else int(step[4]) / 100
+        progress.status(_shortened(step[3] or step[5] or ""), done)
+    elif line.startswith("-- buildfix: "):
+        progress.status(line.removeprefix("-- buildfix: "))
+    return bool(step) or line.startswith(("-- ", "ninja: no work"))
+
+
+def _shortened(step: str) -> str:
+    compiled = re.fullmatch(r"Building \w+ object .*/(.*)\.o", step)
+    return (
+        f"Compiled {compiled[1]}" if compiled else re.sub(r" \w+ (shared|static) library", "", step)
+    )

@@ -1,0 +1,90 @@
+"""`buildfix build`."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from buildfix import frameworks
+from buildfix.cli import shared
+from buildfix.cli.terminal import TerminalProgress, short_path
+from buildfix.errors import printable, usage_error
+from buildfix.model import OpKind
+
+if TYPE_CHECKING:
+    from buildfix.build.load_test import BuiltOp
+
+
+@click.command(short_help="Configure, compile, check and load-test an op.")
+@click.argument("paths", metavar="[DIR | SOURCE...]", nargs=-1, type=click.Path(path_type=Path))
+@shared.python_option
+@shared.framework_option
+@click.option("--build-dir", type=click.Path(path_type=Path), help="Default: build, in DIR.")
+@click.option("--name", help="For bare sources, the op's name. Default: the first file's.")
+@shared.stable_abi_option
+@click.option(
+    "-D", "definitions", multiple=True, metavar="NAME=VALUE", help="Set a CMake variable."
+)
+@click.option("-j", "--jobs", type=click.IntRange(min=1), help="How many compilers run at once.")
+@click.option("--fresh", is_flag=True, help="Configure from scratch.")
+@click.option("-v", "--verbose", is_flag=True, help="Show every command.")
+@shared.json_option
+def build(
+    paths: tuple[Path, ...],
+    python: str | None,
+    framework: str | None,
+    build_dir: Path | None,
+    name: str | None,
+    stable_abi: str | None,
+    definitions: tuple[str, ...],
+    jobs: int | None,
+    fresh: bool,
+    verbose: bool,
+    as_json: bool,
+) -> None:
+    """Build a CMake project or bare source files, then load each op and list what it registers.
+
+    \b
+    Examples:
+      buildfix build
+      buildfix build axpy.cpp --python ~/envs/torch
+      buildfix build my_project -D CMAKE_BUILD_TYPE=Debug
+    """
+    with shared.reporting(as_json) as report:
+        from buildfix.build.driver import Build, Options
+        from buildfix.build.project import find_project
+
+        project = find_project(paths, build_dir, OpKind(name=name, stable_abi=stable_abi))
+        framework = frameworks.by_name(framework).name if framework else None
+        options = Options(
+            python, framework, dict(map(_definition, definitions)), jobs, fresh, verbose
+        )
+        with TerminalProgress() as progress:
+            run = Build(project, options, progress)
+            report.findings = run.findings
+            ops = run.run()
+        report.result["ops"] = [asdict(op) for op in ops]
+        for op in [] if as_json else ops:
+            _show(op)
+
+
+def _definition(text: str) -> tuple[str, str]:
+    match = re.fullmatch(r"([\w.+-]+)(?::[A-Z]+)?=(.*)", text, re.DOTALL)
+    if not match:
+        raise usage_error(f"-D {text} is not a definition.", "Write it as -D NAME=VALUE.")
+    return match[1], match[2]
+
+
+def _show(op: BuiltOp) -> None:
+    built = click.style("Built", fg="green", bold=True)
+    tested = "not load-tested" if op.registrations is None else "it loads"
+    listed = " and registers:" if op.registrations else "."
+    click.echo(f"{built} {short_path(op.path)} for {op.framework} {op.version}; {tested}{listed}")
+    width = max((len(each.name) for each in op.registrations or []), default=0)
+    for each in op.registrations or []:
+        kernels = click.style(", ".join(each.kernels), dim=True)
+        click.echo(f"  {printable(each.name):{width}}  {kernels}".rstrip())

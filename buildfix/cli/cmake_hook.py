@@ -1,0 +1,86 @@
+"""`buildfix _cmake PROTOCOL QUESTION ...`, which CMake runs and people do not."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from buildfix import __version__
+from buildfix.errors import FINDINGS_VARIABLE, BuildfixError, as_text, file_problem
+from buildfix.model import Finding
+
+
+def run(arguments: Sequence[str]) -> int:
+    protocol, question, path, *command = arguments
+    try:
+        if question == "link":
+            return _link(Path(path), command)
+        if question == "refresh":
+            from buildfix.cmake.refresh import refresh
+
+            return refresh(Path(path), _announce)
+        return _answer(protocol, question, Path(path))
+    except OSError as error:
+        _report([file_problem(error)])
+    except KeyboardInterrupt:
+        pass
+    return 1
+
+
+def _link(manifest: Path, command: Sequence[str]) -> int:
+    from buildfix.cmake.link_step import link
+
+    result = link(manifest, command)
+    sys.stderr.buffer.write(result.output)
+    _report(result.findings)
+    return result.status
+
+
+def _answer(protocol: str, question: str, state: Path) -> int:
+    from buildfix.cmake.answers import ANSWERS, PROTOCOL
+    from buildfix.cmake.environment import Environment
+    from buildfix.cmake.request import read_request
+    from buildfix.cmake.script import Script
+    from buildfix.files import write_if_changed
+    from buildfix.probe.system import require_supported_system
+
+    script = Script()
+    try:
+        require_supported_system()
+        if protocol != PROTOCOL:
+            message = f"this project's CMake modules are newer than buildfix {__version__}."
+            raise BuildfixError(Finding("buildfix-too-old", message, "Upgrade buildfix."))
+        request = read_request(state / "request")
+        findings = ANSWERS[question](request, Environment(request.fields, state, _announce), script)
+    except BuildfixError as error:
+        script, findings = Script(), list(error.findings)
+
+    collected = _collect(findings)
+    for severity in ["error"] if collected else ["error", "warning"]:
+        text = "\n".join(as_text(each) for each in findings if each.severity == severity)
+        # CMake leaves a line as it is only if it starts with a space.
+        script.call("set", severity, "".join(f" {line}\n" for line in text.splitlines()))
+    write_if_changed(state / f"{question}.cmake", str(script))
+    return 0
+
+
+def _announce(text: str) -> None:
+    print(f"-- buildfix: {text}", flush=True)
+
+
+def _collect(findings: Sequence[Finding]) -> bool:
+    """Hand the findings to `buildfix build`, if that is what runs CMake."""
+    if collector := os.environ.get(FINDINGS_VARIABLE):
+        with Path(collector).open("a", encoding="ascii") as file:
+            file.write("".join(f"{json.dumps(asdict(each))}\n" for each in findings))
+    return bool(collector)
+
+
+def _report(findings: Sequence[Finding]) -> None:
+    if not _collect(findings):
+        for finding in findings:
+            print(as_text(finding), file=sys.stderr)

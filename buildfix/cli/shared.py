@@ -1,0 +1,59 @@
+"""What the commands have in common: options, and how they end."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import click
+
+from buildfix import frameworks
+from buildfix.cli.terminal import show_findings
+from buildfix.errors import BuildfixError, file_problem
+from buildfix.model import Finding
+from buildfix.probe.system import require_supported_system
+
+python_option = click.option(
+    "--python", metavar="PATH", help="The interpreter that has the framework, or its environment."
+)
+framework_option = click.option(
+    "--framework",
+    metavar="NAME",
+    help=f"One of {', '.join(frameworks.known())}; needed only if several are installed.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+stable_abi_option = click.option(
+    "--stable-abi", metavar="RELEASE", help="Target torch's stable ABI, such as 2.10."
+)
+
+
+@dataclass
+class Report:
+    findings: list[Finding] = field(default_factory=list)
+    result: dict[str, Any] = field(default_factory=dict)
+    """The other keys of the JSON output."""
+
+
+@contextmanager
+def reporting(as_json: bool) -> Iterator[Report]:
+    """Run a command's work, show its findings, and exit with the documented status."""
+    report, status = Report(), 0
+    try:
+        require_supported_system()
+        yield report
+    except BuildfixError as error:
+        report.findings, status = [*error.findings, *report.findings], error.exit_status
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        report.findings, status = [file_problem(error), *report.findings], 2
+    if as_json:
+        findings = [asdict(finding) for finding in report.findings]
+        click.echo(json.dumps({**report.result, "findings": findings}, indent=2))
+    else:
+        show_findings(report.findings)
+    sys.exit(status or any(finding.is_error for finding in report.findings))

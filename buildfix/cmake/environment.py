@@ -1,0 +1,79 @@
+"""The interpreters and frameworks of one build folder."""
+
+from __future__ import annotations
+
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+from buildfix.cmake.request import Fields
+from buildfix.errors import BuildfixError
+from buildfix.generate.cmake import remembered_python
+from buildfix.model import Compiler, Facts, Finding, Interpreter, OpKind, Plan
+from buildfix.plan import make_plan
+from buildfix.probe.compiler import probe_compiler
+from buildfix.probe.framework import Announce, choose_framework, framework_facts
+from buildfix.probe.interpreter import Choice, choose_interpreter, keep_interpreter
+from buildfix.settings import load_settings
+
+STATE_FOLDER = Path("CMakeFiles/buildfix")
+INTERPRETER_MEMORY = "interpreter.json"
+
+
+@dataclass(frozen=True)
+class Selection:
+    interpreter: Interpreter
+    facts: Facts
+
+
+class Environment:
+    def __init__(self, context: Fields, state: Path, announce: Announce) -> None:
+        self.context = context
+        self.state = state
+        self.selections: dict[tuple[str, str], Selection] = {}
+        self.settings = load_settings(
+            Path(context["BUILDFIX_PROJECT_DIR"] or context["CMAKE_CURRENT_SOURCE_DIR"])
+        )
+        self._announce = announce
+
+    def interpreter(self, python: str) -> Interpreter:
+        """The interpreter for this value of Python_EXECUTABLE."""
+        remembered = remembered_python(Path(self.context["modules_folder"]))
+        memory = self.state / INTERPRETER_MEMORY
+        explicit = Choice(python, "from Python_EXECUTABLE", self.context["CMAKE_SOURCE_DIR"])
+        chosen = choose_interpreter(self.settings, explicit if python else None, remembered, memory)
+        # A value that the project sets for some of its ops is not the folder's choice.
+        if python == self.context["cached_python"] and chosen.packages:
+            keep_interpreter(chosen, self.settings, remembered, memory)
+        return chosen
+
+    def select(self, python: str, framework: str) -> Selection:
+        if (python, framework) not in self.selections:
+            interpreter = self.interpreter(python)
+            requested = framework or self.context["BUILDFIX_FRAMEWORK"]
+            name = choose_framework(interpreter, requested, self.settings)
+            facts = framework_facts(interpreter, name, self.settings, self._announce)
+            self.selections[python, framework] = Selection(interpreter, facts)
+        return self.selections[python, framework]
+
+    def plan(self, selection: Selection, directory: Fields, kind: OpKind) -> Plan:
+        compiler = self.compiler(selection, directory)
+        return make_plan(selection.facts, selection.interpreter, compiler, kind)
+
+    def compiler(self, selection: Selection, directory: Fields) -> Compiler:
+        compiler = probe_compiler(compiler_command(directory), selection.facts)
+        cached = directory["CMAKE_CXX_COMPILER_VERSION"]
+        if directory["CMAKE_CXX_COMPILER_ID"] in ("GNU", "Clang") and cached != compiler.version:
+            raise BuildfixError(
+                Finding(
+                    "compiler-changed",
+                    f"{compiler.command[0]} was version {cached} when this folder was configured, "
+                    f"and is now {compiler.family} {compiler.version}.",
+                    "CMake cannot follow that. Configure again with: cmake --fresh",
+                )
+            )
+        return compiler
+
+
+def compiler_command(directory: Fields) -> list[str]:
+    return [directory["CMAKE_CXX_COMPILER"], *shlex.split(directory["CMAKE_CXX_COMPILER_ARG1"])]

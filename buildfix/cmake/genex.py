@@ -1,0 +1,109 @@
+"""Reading lists that hold generator expressions, as far as they are decided at configure time."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+TRANSPARENT = {
+    "1",
+    "BUILD_INTERFACE",
+    "BUILD_LOCAL_INTERFACE",
+    "HOST_LINK",
+    "LINK_ONLY",
+    "TARGET_NAME",
+    "TARGET_NAME_IF_EXISTS",
+}
+EMPTY = {"0", "COMPILE_ONLY", "INSTALL_INTERFACE"}
+FALSE_CONSTANT = re.compile(r"|0|OFF|NO|FALSE|N|IGNORE|(.*-)?NOTFOUND", re.IGNORECASE)
+TOKEN = re.compile(r"\$<|[>;,:]")
+
+Context = Mapping[str, str]
+"""The value behind each query that is known, such as CONFIG or COMPILE_LANGUAGE."""
+
+
+class Item(NamedTuple):
+    text: str
+    conditions: frozenset[str] = frozenset()
+    """Expressions that must be true, and that only CMake can evaluate."""
+    feature: str = ""
+    """From an enclosing `$<LINK_LIBRARY:feature,...>`."""
+
+
+def items(value: str, context: Context) -> Iterator[Item]:
+    """The elements that a list may have."""
+    for element in _split(value, ";"):
+        head, body = _expression(element)
+        if head is None:
+            yield from [Item(element)] if element else []
+        elif head in TRANSPARENT:
+            yield from items(body, context)
+        elif head in ("LINK_LIBRARY", "LINK_GROUP"):
+            feature, *libraries = _split(body, ",")
+            for item in items(";".join(libraries), context):
+                yield item._replace(feature=item.feature or feature)
+        elif head == "IF" and len(parts := _split(body, ",")) == 3:
+            yield from _conditional(parts[0], parts[1], context)
+            yield from _conditional(f"$<NOT:{parts[0]}>", parts[2], context)
+        elif head.startswith("$<"):
+            yield from _conditional(head, body, context)
+        elif head not in EMPTY:
+            yield Item(element)
+
+
+def _conditional(condition: str, body: str, context: Context) -> Iterator[Item]:
+    truth = _decide(condition, context)
+    undecided = frozenset([condition] if truth is None else [])
+    if truth is not False:
+        for item in items(body, context):
+            yield item._replace(conditions=item.conditions | undecided)
+
+
+def _decide(condition: str, context: Context) -> bool | None:
+    head, body = _expression(condition)
+    arguments = _split(body, ",")
+    if head is None:
+        return {"0": False, "1": True}.get(condition)
+    if head in ("NOT", "AND", "OR"):
+        truths = [_decide(argument, context) for argument in arguments]
+        if head == "NOT":
+            return None if truths[0] is None else not truths[0]
+        decisive = head == "OR"
+        return decisive if decisive in truths else None if None in truths else not decisive
+    return None if "$<" in body else _compare(head, body, arguments, context)
+
+
+def _compare(head: str, body: str, arguments: list[str], context: Context) -> bool | None:
+    if head == "BOOL":
+        return not FALSE_CONSTANT.fullmatch(body)
+    if head == "STREQUAL":
+        return len(set(arguments)) == 1
+    if head in context:
+        return context[head].lower() in (argument.lower() for argument in arguments)
+    return None
+
+
+def _expression(text: str) -> tuple[str | None, str]:
+    """The head and body of a text that is exactly one expression."""
+    if not text.startswith("$<") or not text.endswith(">"):
+        return None, ""
+    inner = text[2:-1]
+    if len(_split(inner, ">")) > 1:
+        return None, ""
+    head, *body = _split(inner, ":")
+    return head, ":".join(body)
+
+
+def _split(text: str, separator: str) -> list[str]:
+    """Split at the separators that are outside every expression."""
+    parts, depth, start = [], 0, 0
+    for token in TOKEN.finditer(text):
+        if token[0] == "$<":
+            depth += 1
+        elif token[0] == ">" and depth:
+            depth -= 1
+        elif token[0] == separator and not depth:
+            parts.append(text[start : token.start()])
+            start = token.end()
+    return [*parts, text[start:]]

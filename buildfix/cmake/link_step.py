@@ -1,0 +1,96 @@
+"""An op's link, which buildfix runs so that what links also loads."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from buildfix import frameworks
+from buildfix.binary.elf import SharedLibrary
+from buildfix.binary.objects import ObjectFile
+from buildfix.cmake.manifest import Manifest
+from buildfix.diagnose import archives, symbols
+from buildfix.diagnose.link_line import LinkLine, parse_link_line
+from buildfix.files import write_if_changed
+from buildfix.model import Finding
+
+REGISTRARS_FILE = "registrars.json"
+
+
+@dataclass(frozen=True)
+class LinkResult:
+    status: int
+    output: bytes
+    """What the linker said."""
+    findings: Sequence[Finding]
+
+
+def link(manifest_path: Path, command: Sequence[str]) -> LinkResult:
+    manifest = Manifest.load(manifest_path)
+    command = _framework_last(command, manifest.libraries)
+    line = parse_link_line(command)
+    registrars = frameworks.by_name(manifest.facts.name).registrars
+    in_archives = archives.registrars_in(_prebuilt(line, manifest), registrars)
+
+    link_map = manifest_path.with_name("link.map")
+    link_map.unlink(missing_ok=True)
+    wants_map = in_archives and not any("-Map" in word for word in command)
+    mapping = ["-Xlinker", f"-Map={link_map}"] if wants_map else []
+    linker = subprocess.run([*command, *mapping], stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    output = linker.stdout
+    if linker.returncode:
+        return LinkResult(1, output, list(archives.missing_pic(line, os.fsdecode(output))))
+    listing = link_map.read_bytes() if wants_map else None
+    linked = [each for each in in_archives if not listing or archives.was_linked(each, listing)]
+
+    # Until the checks pass, an interrupted build must not find an op that looks finished.
+    unchecked = line.output.replace(line.output.with_name(f"{line.output.name}.unchecked"))
+    try:
+        findings = [
+            *_load_problems(SharedLibrary(unchecked, line.output.name), line, manifest),
+            *(archives.dropped_registrar(manifest.name, m) for m in in_archives if m not in linked),
+        ]
+        if manifest.has_siblings:
+            own = archives.registrars_in(line.objects, registrars)
+            findings += _duplicates(manifest_path, manifest, [*own, *linked])
+        findings = [finding for finding in findings if finding.code not in manifest.skip_checks]
+        failed = any(finding.is_error for finding in findings)
+        if not failed:
+            unchecked.replace(line.output)
+        return LinkResult(int(failed), output, findings)
+    finally:
+        unchecked.unlink(missing_ok=True)
+
+
+def _framework_last(command: Sequence[str], libraries: Sequence[str]) -> list[str]:
+    """CMake puts indirect archives after the framework, where --as-needed has dropped it."""
+    present = [library for library in libraries if library in command]
+    return [*(word for word in command if word not in present), *present]
+
+
+def _prebuilt(line: LinkLine, manifest: Manifest) -> list[Path]:
+    return [path for path in line.archives if path.name not in manifest.helper_archives]
+
+
+def _load_problems(op: SharedLibrary, line: LinkLine, manifest: Manifest) -> Iterator[Finding]:
+    if manifest.has_build_rpath:
+        yield from symbols.missing_libraries(op, line, manifest.facts)
+    yield from symbols.unresolved_symbols(op, line, manifest.facts, manifest.allow_undefined)
+    if manifest.module_name:
+        yield from symbols.module_name_mismatch(op, manifest.module_name)
+
+
+def _duplicates(path: Path, manifest: Manifest, registrars: list[ObjectFile]) -> Iterator[Finding]:
+    """Each op notes its registrars before it reads the others', so parallel links miss none."""
+    own = {f"{manifest.facts.fingerprint} {each.constants_digest()}": each for each in registrars}
+    write_if_changed(path.with_name(REGISTRARS_FILE), json.dumps(list(own)))
+    for other in sorted(path.parent.parent.glob(f"*/{REGISTRARS_FILE}")):
+        shared = own.keys() & set(json.loads(other.read_bytes()))
+        if shared and other.parent != path.parent:
+            yield archives.duplicate_registrar(
+                manifest.name, other.parent.name, str(own[min(shared)])
+            )

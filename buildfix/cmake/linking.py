@@ -1,0 +1,136 @@
+"""Spelling the plan as link properties."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from buildfix.cmake.compiling import definitions
+from buildfix.cmake.graph import FRAMEWORK_PREFIX, Graph
+from buildfix.cmake.manifest import Manifest, prune_manifests
+from buildfix.cmake.request import Target, is_on
+from buildfix.cmake.roles import Demand, Roles
+from buildfix.cmake.script import Script
+from buildfix.errors import suggestion, usage_error
+
+KEEP_NEEDED = "FRAMEWORK_OP_NEEDED"
+
+
+class LinkRules:
+    def __init__(self, graph: Graph, roles: Roles, script: Script) -> None:
+        self._graph, self._roles, self._script = graph, roles, script
+
+    def apply(self, state: Path, launcher: Sequence[str]) -> None:
+        for name, demand in self._roles.imported.items():
+            self._define_framework_target(FRAMEWORK_PREFIX + name, demand)
+        self._define_keep_needed()
+
+        for target, role in list(self._roles.of.items()):
+            if target.is_linked:
+                self._link_options(target)
+            if target.is_linked and (role.own or role.is_helper):
+                self._keep_registrations(target, role.demands)
+                if not target["INSTALL_RPATH"] and self._shared_helpers(target):
+                    self._script.set(target.name, "INSTALL_RPATH", "$ORIGIN")
+            if role.own:
+                self._link_framework(role.own)
+
+        ops = [op for op in self._roles.ops if op.owner.is_shared]
+        counts = Counter(op.plan.facts.fingerprint for op in ops)
+        prune_manifests(state, [op.owner.name for op in ops])
+        for op in ops:
+            self._check_after_link(op, counts[op.plan.facts.fingerprint] > 1, state, launcher)
+
+    def _define_framework_target(self, name: str, demand: Demand) -> None:
+        self._script.set(name, "INTERFACE_INCLUDE_DIRECTORIES", *demand.plan.include_dirs)
+        self._script.set(
+            name, "INTERFACE_COMPILE_DEFINITIONS", *definitions(demand.plan.abi_macros)
+        )
+        self._script.set(name, "INTERFACE_LINK_LIBRARIES", *demand.plan.libraries)
+
+    def _define_keep_needed(self) -> None:
+        variable = f"CMAKE_LINK_LIBRARY_USING_{KEEP_NEEDED}"
+        pattern = "LINKER:--push-state,--no-as-needed;<LINK_ITEM>;LINKER:--pop-state"
+        self._script.call("set", variable, pattern, "CACHE", "INTERNAL", "")
+        self._script.call("set", f"{variable}_SUPPORTED", "TRUE", "CACHE", "INTERNAL", "")
+
+    def _link_framework(self, op: Demand) -> None:
+        if op.owner.is_linked:
+            self._script.append(op.owner.name, "LINK_LIBRARIES", op.plan.libraries)
+        else:
+            passed_on = [*op.owner.arguments("LIBRARIES"), *op.plan.libraries]
+            self._script.append(op.owner.name, "INTERFACE_LINK_LIBRARIES", passed_on)
+
+    def _link_options(self, target: Target) -> None:
+        """Whatever links code that was compiled with OpenMP needs its runtime too."""
+        parts = (self._roles.of.get(each) for each in (target, *self._graph.helpers(target)))
+        demands = (demand for role in parts if role for demand in role.demands)
+        options = dict.fromkeys(option for each in demands for option in each.plan.link_options)
+        self._script.append(target.name, "LINK_OPTIONS", options)
+
+    def _keep_registrations(self, unit: Target, demands: Sequence[Demand]) -> None:
+        """Link the helpers' objects themselves.
+
+        Unlike --whole-archive, this takes an object once, however many libraries hold it, and
+        reaches object libraries that CMake does not pass on.
+        """
+        as_needed = {helper for demand in demands for helper in self._as_needed(demand.owner)}
+        shared = self._shared_helpers(unit)
+        elsewhere = {each for helper in shared for each in self._graph.absorbed(helper, as_needed)}
+        sources = [
+            f"$<$<AND:1,{','.join(sorted(each))}>:$<TARGET_OBJECTS:{helper.name}>>"
+            if each
+            else f"$<TARGET_OBJECTS:{helper.name}>"
+            for helper, conditions in self._graph.absorbed(unit, as_needed).items()
+            for each in sorted(conditions, key=sorted)
+            if helper not in elsewhere
+        ]
+        self._script.append(unit.name, "SOURCES", sources)
+        for helper in shared:
+            if helper not in as_needed:
+                self._script.set(unit.name, f"LINK_LIBRARY_OVERRIDE_{helper.name}", KEEP_NEEDED)
+
+    def _shared_helpers(self, unit: Target) -> list[Target]:
+        return [helper for helper in self._graph.helpers(unit) if helper.is_shared]
+
+    def _as_needed(self, op: Target) -> list[Target]:
+        found = []
+        for name in op.arguments("AS_NEEDED"):
+            if not (helper := self._graph.find(name)):
+                helpers = [each.name for each in self._graph.helpers(op)]
+                raise usage_error(
+                    f"AS_NEEDED of {op.name} names '{name}', which is not a target.",
+                    suggestion(name, helpers) if helpers else "Remove it.",
+                )
+            found.append(helper)
+        return found
+
+    def _check_after_link(
+        self, demand: Demand, has_siblings: bool, state: Path, launcher: Sequence[str]
+    ) -> None:
+        op = demand.owner
+        switches = (op["SKIP_BUILD_RPATH"], op["BUILD_WITH_INSTALL_RPATH"])
+        manifest = Manifest(
+            name=op.name,
+            python=demand.selection.interpreter.executable,
+            facts=demand.plan.facts,
+            libraries=demand.plan.libraries,
+            helper_archives=[
+                f"lib{each['OUTPUT_NAME'] or each.name}.a" for each in self._graph.helpers(op)
+            ],
+            module_name=demand.kind.name if demand.kind.python_module else None,
+            allow_undefined=op.arguments("ALLOW_UNDEFINED"),
+            skip_checks=op.arguments("SKIP_CHECKS"),
+            has_build_rpath=not any(map(is_on, (*switches, op.directory["CMAKE_SKIP_RPATH"]))),
+            has_siblings=has_siblings,
+        )
+        path = manifest.save(state)
+        users = filter(None, [op["CXX_LINKER_LAUNCHER"]])
+        self._script.set(op.name, "LINKER_LANGUAGE", "CXX")
+        self._script.set(op.name, "CXX_LINKER_LAUNCHER", *launcher, path, *users)
+        self._script.append(op.name, "LINK_DEPENDS", [path])
+        location = path.with_suffix(".$<CONFIG>.location")
+        self._script.call(
+            "file", "GENERATE", "OUTPUT", location, "CONTENT", f"$<TARGET_FILE:{op.name}>"
+        )

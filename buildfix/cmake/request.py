@@ -1,0 +1,107 @@
+"""What FrameworkOp.cmake sends: some fields, then the project's directories and targets."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+BEFORE_VALUE, AFTER_VALUE = "\x1f", "\x1e"
+LIST_KEYWORDS = (
+    *("SOURCES", "CUDA_SOURCES", "LIBRARIES"),
+    *("AS_NEEDED", "ALLOW_UNDEFINED", "OMIT_FLAGS", "SKIP_CHECKS"),
+)
+KEYWORDS = ("FRAMEWORK", "OUTPUT_NAME", "PYTHON_MODULE", "STABLE_ABI", *LIST_KEYWORDS)
+
+# The modules ask for these names at the start, so a later release can want more.
+TARGET_PROPERTIES = (
+    *("TYPE", "IMPORTED", "SOURCES", "INTERFACE_SOURCES", "OUTPUT_NAME"),
+    *("LINK_LIBRARIES", "INTERFACE_LINK_LIBRARIES", "LINK_OPTIONS", "CXX_LINKER_LAUNCHER"),
+    *("COMPILE_DEFINITIONS", "COMPILE_OPTIONS", "COMPILE_FEATURES", "COMPILE_FLAGS"),
+    *("INTERFACE_COMPILE_DEFINITIONS", "INTERFACE_COMPILE_OPTIONS", "INTERFACE_COMPILE_FEATURES"),
+    *("CXX_STANDARD", "CXX_SCAN_FOR_MODULES"),
+    *("INSTALL_RPATH", "SKIP_BUILD_RPATH", "BUILD_WITH_INSTALL_RPATH"),
+    *("_FRAMEWORK_OP", "_FRAMEWORK_OP_PYTHON"),
+    *(f"_FRAMEWORK_OP_{keyword}" for keyword in KEYWORDS),
+)
+SOURCE_PROPERTIES = ("COMPILE_DEFINITIONS", "COMPILE_OPTIONS", "COMPILE_FLAGS")
+VARIABLES = (
+    *("CMAKE_BUILD_TYPE", "CMAKE_CONFIGURATION_TYPES", "CMAKE_SKIP_RPATH", "Python_EXECUTABLE"),
+    *("CMAKE_C_FLAGS", "CMAKE_CXX_FLAGS"),
+    *("CMAKE_CXX_COMPILER", "CMAKE_CXX_COMPILER_ARG1"),
+    *("CMAKE_CXX_COMPILER_ID", "CMAKE_CXX_COMPILER_VERSION"),
+)
+
+Fields = defaultdict[str, str]
+"""As in CMake, what is not set is empty."""
+
+
+def fields(values: dict[str, str] | None = None) -> Fields:
+    return defaultdict(str, values or {})
+
+
+def is_on(value: str) -> bool:
+    return value.upper() in ("1", "ON", "YES", "TRUE", "Y")
+
+
+@dataclass(eq=False)
+class Target:
+    name: str
+    directory: Fields
+    """Its directory's variables and definitions."""
+    properties: Fields = field(default_factory=fields)
+
+    def __getitem__(self, name: str) -> str:
+        return self.properties.get(name, "")
+
+    def argument(self, keyword: str) -> str:
+        """What add_framework_op was given."""
+        return self[f"_FRAMEWORK_OP_{keyword}"]
+
+    def arguments(self, keyword: str) -> list[str]:
+        return [each for each in self.argument(keyword).split(";") if each]
+
+    @property
+    def is_op(self) -> bool:
+        return bool(self["_FRAMEWORK_OP"])
+
+    @property
+    def is_compiled(self) -> bool:
+        return not is_on(self["IMPORTED"]) and self["TYPE"] not in ("INTERFACE_LIBRARY", "UTILITY")
+
+    @property
+    def is_shared(self) -> bool:
+        return self["TYPE"] in ("SHARED_LIBRARY", "MODULE_LIBRARY")
+
+    @property
+    def is_linked(self) -> bool:
+        """Whether the linker makes it."""
+        return self.is_compiled and (self.is_shared or self["TYPE"] == "EXECUTABLE")
+
+
+@dataclass
+class Request:
+    fields: Fields = field(default_factory=fields)
+    directories: list[Fields] = field(default_factory=list)
+    targets: dict[str, Target] = field(default_factory=dict)
+    aliases: dict[str, str] = field(default_factory=dict)
+
+
+def read_request(path: Path) -> Request:
+    request = Request()
+    section, directory = request.fields, fields()
+    for record in os.fsdecode(path.read_bytes()).split(AFTER_VALUE)[:-1]:
+        key, _, value = record.partition(BEFORE_VALUE)
+        if key == "directory":
+            section = directory = fields({key: value})
+            request.directories.append(directory)
+        elif key == "target":
+            request.targets[value] = Target(value, directory)
+            section = request.targets[value].properties
+        elif key == "alias":
+            alias, _, real = value.partition(";")
+            request.aliases[alias] = real
+        else:
+            section[key] = value
+    return request

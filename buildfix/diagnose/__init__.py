@@ -1,0 +1,1 @@
+"""Rules that find the cause of a failure, or a failure that is still to come."""

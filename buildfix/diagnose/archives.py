@@ -1,0 +1,72 @@
+"""Prebuilt archives and objects, which buildfix cannot change and so checks."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from buildfix.binary.objects import ObjectFile, members
+from buildfix.diagnose.link_line import LinkLine
+from buildfix.model import Finding
+
+
+def missing_pic(line: LinkLine, linker_output: str) -> Iterator[Finding]:
+    """The inputs that a failed link complains of, and that really are position dependent."""
+    if "PIC" not in linker_output and "reloc" not in linker_output:
+        return
+    for path in (*line.archives, *line.objects):
+        if path.name not in linker_output:
+            continue
+        for each in _objects_in(path):
+            named = Path(each.name).name in linker_output
+            if relocation := named and each.position_dependent_relocation():
+                yield Finding(
+                    "missing-pic",
+                    f"{path.name} was compiled without -fPIC, so it cannot be part of an op.",
+                    "Rebuild it with -fPIC (in CMake, -DCMAKE_POSITION_INDEPENDENT_CODE=ON), "
+                    "or link its shared library.",
+                    [f"{each} has the relocation {relocation}"],
+                )
+                break
+
+
+def registrars_in(paths: Sequence[Path], registrars: Sequence[str]) -> list[ObjectFile]:
+    """The objects that register an op or a kernel when they are loaded."""
+    return [each for path in paths for each in _objects_in(path) if each.calls_any(registrars)]
+
+
+def was_linked(member: ObjectFile, link_map: bytes) -> bool:
+    archive = member.archive.name if member.archive else ""
+    # A thin archive's member can be listed by its own path.
+    spellings = (f"{archive}({member.name})", f"/{Path(member.name).name}")
+    return any(os.fsencode(spelling) in link_map for spelling in spellings)
+
+
+def dropped_registrar(op: str, member: ObjectFile) -> Finding:
+    return Finding(
+        "registration-dropped",
+        f"{op} lacks the registrations in {member.name}: nothing refers to it, "
+        "so the linker left it out.",
+        f'Link the archive as "$<LINK_LIBRARY:WHOLE_ARCHIVE,{member.archive}>".',
+        [f"{member} registers an op or a kernel"],
+        severity="warning",
+    )
+
+
+def duplicate_registrar(op: str, other_op: str, registrar: str) -> Finding:
+    return Finding(
+        "duplicate-registration",
+        f"{' and '.join(sorted([op, other_op]))} hold the same registrations, "
+        "so Python can abort when it loads both.",
+        "Put them into one op, and let the other op link that one.",
+        [f"both link {registrar}"],
+        severity="warning",
+    )
+
+
+def _objects_in(path: Path) -> Iterator[ObjectFile]:
+    if path.suffix == ".a":
+        yield from members(path)
+    else:
+        yield ObjectFile(str(path), path.read_bytes())

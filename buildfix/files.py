@@ -1,0 +1,40 @@
+"""Reading files, and writing them so that nothing is half written. Imports on Python 3.7."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import mmap
+import os
+from pathlib import Path
+from typing import Iterable
+
+
+def write_if_changed(path: Path, text: str) -> bool:
+    """Replace the file atomically. An unchanged file keeps its time, so nothing rebuilds."""
+    content = os.fsencode(text)
+    if path.is_file() and path.read_bytes() == content:
+        return False
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+    return True
+
+
+def mapped(path: str | Path) -> mmap.mmap:
+    with Path(path).open("rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+def digest(*values: object) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def identities(paths: Iterable[str | Path]) -> list[tuple[int, int, int] | None]:
+    """Values that change when a file is replaced, even by an older one."""
+    stats = (path.stat() if path.exists() else None for path in map(Path, paths))
+    return [(stat.st_ino, stat.st_size, stat.st_mtime_ns) if stat else None for stat in stats]

@@ -1,0 +1,62 @@
+"""PaddlePaddle."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from buildfix.files import mapped
+from buildfix.frameworks._base import Framework, Ops, existing, pybind11_abi_macros
+from buildfix.model import ABI_MACRO, Facts, Needs, OpLibrary, Registration
+
+
+class Paddle(Framework):
+    name = "paddle"
+    aliases = ("paddlepaddle",)
+    requirement = "paddlepaddle setuptools"
+    markers = (b"libpaddle", b"libphi", b"_ZN6paddle")
+    registrars = ("_ZN6paddle17OpMetaInfoBuilderC",)
+
+    def describe(self) -> Facts:
+        import paddle
+        from paddle.utils.cpp_extension.extension_utils import find_paddle_includes
+
+        core = paddle.base.core.libpaddle
+        lib = Path(paddle.sysconfig.get_lib())
+        # Paddle does not state its ABI, but its symbols show it.
+        with mapped(core.__file__) as binary:
+            abi = binary.find(b"NSt7__cxx1112basic_string") >= 0
+        return Facts(
+            name=self.name,
+            version=paddle.__version__,
+            cxx_standard=17,
+            abi_macros={ABI_MACRO: str(int(abi))},
+            common=Needs(
+                macros={"PADDLE_WITH_CUSTOM_KERNEL": "1"},
+                include_dirs=existing(find_paddle_includes()),
+                libraries=existing(
+                    [core.__file__, *(lib / f"lib{n}.so" for n in ("phi", "phi_core", "common"))]
+                ),
+            ),
+            module=Needs(macros=pybind11_abi_macros(core)),
+            plain=Needs(macros={"PADDLE_NO_PYTHON": "1"}),
+            name_macro="PADDLE_EXTENSION_NAME",
+            cuda_version=paddle.version.cuda() if paddle.is_compiled_with_cuda() else None,
+        )
+
+    def load(self, library: OpLibrary) -> tuple[Any, list[Registration]]:
+        from paddle.base.framework import OpProtoHolder
+        from paddle.utils.cpp_extension import extension_utils
+
+        before = set(OpProtoHolder.instance().op_proto_map)
+        names = sorted(
+            set(extension_utils.load_op_meta_info_and_register_op(library.path)) - before
+        )
+        # These are the wrappers that Paddle's own builder writes into a stub file.
+        wrappers: dict[str, Any] = {"__name__": Path(library.path).stem}
+        for name in names:
+            exec(extension_utils._custom_api_content(name), wrappers)
+        return Ops({name: wrappers[name] for name in names}), [Registration(n) for n in names]
+
+
+FRAMEWORK = Paddle()

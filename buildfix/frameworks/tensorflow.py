@@ -1,0 +1,107 @@
+"""TensorFlow."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Any
+
+from buildfix.frameworks._base import Framework, existing
+from buildfix.model import Facts, Needs, OpLibrary, Registration
+
+
+class TensorFlow(Framework):
+    name = "tensorflow"
+    aliases = ("tf",)
+    requirement = "tensorflow"
+    markers = (b"libtensorflow_", b"_ZN10tensorflow")
+    registrars = (
+        "_ZN10tensorflow12OpDefBuilderC",
+        "_ZN10tensorflow14kernel_factory17OpKernelRegistrar",
+    )
+
+    def describe(self) -> Facts:
+        import tensorflow as tf
+
+        flags = tf.sysconfig.get_compile_flags()
+        include = Path(tf.sysconfig.get_include())
+        lib = Path(tf.sysconfig.get_lib())
+        stated = re.search(r"-std=\w+\+\+(\d\d)", " ".join(flags))
+        standard = int(stated.group(1)) if stated else 14
+        libraries = [
+            lib / (flag[3:] if flag.startswith("-l:") else f"lib{flag[2:]}.so")
+            for flag in tf.sysconfig.get_link_flags()
+            if flag.startswith("-l")
+        ]
+        return Facts(
+            name=self.name,
+            version=tf.__version__,
+            cxx_standard=standard,
+            # From C++17 on, absl::string_view is std::string_view, which mangles differently.
+            max_cxx_standard=standard if standard < 17 else None,
+            abi_macros={
+                name: value or "1"
+                for name, _, value in (f[2:].partition("=") for f in flags if f.startswith("-D"))
+            },
+            common=Needs(
+                # The wheels are release builds, and lack what the headers call without NDEBUG.
+                macros={"NDEBUG": "1", **_version_macros(include, tf.__version__)},
+                include_dirs=existing(flag[2:] for flag in flags if flag.startswith("-I")),
+                libraries=existing([*libraries, lib / "libtensorflow_cc.so.2"]),
+            ),
+            module=Needs(include_dirs=existing([include / "external/pybind11/include"])),
+            cuda_version=_cuda_version(include) if tf.test.is_built_with_cuda() else None,
+        )
+
+    def load(self, library: OpLibrary) -> tuple[Any, list[Registration]]:
+        import tensorflow as tf
+
+        before = _kernels()
+        module = tf.load_op_library(library.path)
+        # Each wrapper has a twin that bears the op's own name.
+        added: dict[str, list[str]] = {
+            name: []
+            for name, value in vars(module).items()
+            if name[0].isupper() and callable(value) and hasattr(value, "_tf_api_names")
+        }
+        for op, device in sorted({kernel[:2] for kernel in _kernels() - before}):
+            added.setdefault(op, []).append(device)
+        return module, [Registration(name, devices) for name, devices in sorted(added.items())]
+
+
+def _version_macros(include: Path, version: str) -> dict[str, str]:
+    """The macros that newer headers expect from the build."""
+    parts = re.match(r"(\d+)\.(\d+)\.(\d+)(.*)", version)
+    if not parts or not (include / "tensorflow/core/public/release_version.h").exists():
+        return {}
+    major, minor, patch, suffix = parts.groups()
+    return {
+        "TF_MAJOR_VERSION": major,
+        "TF_MINOR_VERSION": minor,
+        "TF_PATCH_VERSION": patch,
+        "TF_VERSION_SUFFIX": f'"{suffix}"' if suffix else "",
+    }
+
+
+def _cuda_version(include: Path) -> str | None:
+    for header in include.glob("third_party/gpus/cuda/cuda_config.h"):
+        stated = re.search(r'TF_CUDA_VERSION "([\d.]+)"', header.read_text(encoding="utf-8"))
+        if stated:
+            return stated.group(1)
+    import tensorflow as tf
+
+    build_info: dict[str, Any] = getattr(tf.sysconfig, "get_build_info", dict)()
+    return str(build_info.get("cuda_version", "")) or None
+
+
+def _kernels() -> set[tuple[str, str, bytes]]:
+    from tensorflow.python.framework import kernels
+
+    return {
+        (kernel.op, kernel.device_type, kernel.SerializeToString())
+        for kernel in kernels.get_all_registered_kernels().kernel
+        if not kernel.device_type.startswith("XLA_")
+    }
+
+
+FRAMEWORK = TensorFlow()

@@ -1,0 +1,1 @@
+"""Writing build files into an op's repository."""

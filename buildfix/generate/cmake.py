@@ -1,0 +1,42 @@
+"""`buildfix gen cmake`."""
+
+from __future__ import annotations
+
+import json
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import buildfix
+from buildfix.files import write_if_changed
+from buildfix.generate.committed import write_generated
+
+LOCAL_FILE = Path("FrameworkOp/local.json")
+
+
+def modules_folder() -> Path:
+    """In a wheel the modules are inside the package; in a checkout, beside it."""
+    package = Path(buildfix.__file__).parent
+    inside = package / "cmake_modules"
+    return inside if inside.is_dir() else package.parent / "cmake_modules"
+
+
+def generate_cmake(folder: Path, python: str | None) -> list[Path]:
+    """Write the modules into `folder`, and note this machine's buildfix and interpreter."""
+    source = modules_folder()
+    files = {
+        folder / path.relative_to(source): path.read_text(encoding="utf-8")
+        for path in sorted(source.rglob("*.cmake"))
+    }
+    files[folder / LOCAL_FILE.with_name(".gitignore")] = f"/{LOCAL_FILE.name}\n"
+    changed = write_generated(files)
+    local = {"buildfix_python": sys.executable, "python": python or remembered_python(folder)}
+    write_if_changed(folder / LOCAL_FILE, json.dumps(local, indent=2, ensure_ascii=False) + "\n")
+    return changed
+
+
+def remembered_python(folder: Path) -> str | None:
+    """The interpreter that `gen` was last given for the modules in `folder`."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return str(json.loads((folder / LOCAL_FILE).read_bytes())["python"] or "") or None
+    return None

@@ -1,0 +1,152 @@
+"""Facts in, flags out. Every flag is decided here, once."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from buildfix import frameworks
+from buildfix.errors import usage_error
+from buildfix.model import Compiler, Facts, Finding, Interpreter, OpKind, Plan
+
+OPTIMIZATION = "-O3"
+
+
+def make_plan(facts: Facts, interpreter: Interpreter, compiler: Compiler, kind: OpKind) -> Plan:
+    needs = (facts.common, facts.module if kind.python_module else facts.plain)
+    macros = {name: value for each in needs for name, value in each.macros.items()}
+    # A new value changes every compile command, which no build tool can overlook.
+    macros["BUILDFIX_FINGERPRINT"] = facts.fingerprint
+    if kind.stable_abi:
+        macros |= frameworks.by_name(facts.name).stable_abi_macros(kind.stable_abi, facts)
+
+    include_dirs = [folder for each in needs for folder in each.include_dirs]
+    if kind.python_module and interpreter.pybind11_include_dir:
+        include_dirs.append(interpreter.pybind11_include_dir)
+    # Not only for modules: many plain ops include torch/extension.h, and with it Python.h.
+    include_dirs.append(interpreter.include_dir)
+
+    # __FILE__ in the headers' error messages would carry this machine's paths into the op.
+    options = [*facts.options, *hide_paths(compiler, map(_parent, include_dirs))]
+    libraries = [library for each in reversed(needs) for library in each.libraries]
+    openmp = ["-fopenmp"] if compiler.supports_openmp else []
+    if openmp and compiler.family == "gcc":
+        libraries += _bundled_libgomp(facts, interpreter)
+
+    plan = Plan(
+        facts=facts,
+        abi_macros=facts.abi_macros,
+        macros=macros,
+        op_macros=_name_macros(facts, kind),
+        include_dirs=include_dirs,
+        cxx_standard=facts.cxx_standard,
+        max_cxx_standard=facts.max_cxx_standard,
+        options=["-fPIC", *options, *openmp],
+        optimization=[OPTIMIZATION],
+        link_options=openmp,
+        libraries=libraries,
+        findings=[*_header_errors(interpreter, kind), *_openmp_warnings(facts, compiler, kind)],
+    )
+    return _without(plan, kind)
+
+
+def hide_paths(compiler: Compiler, folders: Iterable[str]) -> list[str]:
+    """Options that make `__FILE__` relative to these folders."""
+    if not compiler.supports_prefix_map:
+        return []
+    unique = list(dict.fromkeys(folders))
+    outermost = [a for a in unique if not any(a.startswith(f"{b}/") for b in unique)]
+    return [f"-fmacro-prefix-map={folder}/=" for folder in outermost if "=" not in folder]
+
+
+def define(name: str, value: str) -> str:
+    return f"-D{name}={value}"
+
+
+def _parent(folder: str) -> str:
+    return str(Path(folder).parent)
+
+
+def _name_macros(facts: Facts, kind: OpKind) -> dict[str, str]:
+    if not kind.name:
+        return {}
+    identifier = re.sub(r"\W|^(?=\d)", "_", kind.name, flags=re.ASCII)
+    if kind.python_module and identifier != kind.name:
+        raise usage_error(
+            f"'{kind.name}' cannot be the name of a Python module.",
+            f"Name it {identifier}, with OUTPUT_NAME in CMake or with --name.",
+        )
+    return {facts.name_macro: identifier} if facts.name_macro else {}
+
+
+def _bundled_libgomp(facts: Facts, interpreter: Interpreter) -> list[str]:
+    """Wheels may rename their libgomp; the system's would be a second pool of threads."""
+    package = Path(interpreter.packages[facts.name]).resolve()
+    return [
+        library
+        for library in facts.loaded_libraries
+        if library.startswith(str(package)) and Path(library).name.startswith("libgomp")
+    ]
+
+
+def missing_python_headers(interpreter: Interpreter) -> Finding:
+    release = interpreter.version.rpartition(".")[0]
+    return Finding(
+        "python-headers-missing",
+        f"{interpreter} has no C headers.",
+        f"Install them: apt install python{release}-dev, or dnf install python{release}-devel.",
+        [f"there is no Python.h in {interpreter.include_dir}"],
+    )
+
+
+def _header_errors(interpreter: Interpreter, kind: OpKind) -> list[Finding]:
+    lacking = kind.python_module and not interpreter.has_headers
+    return [missing_python_headers(interpreter)] if lacking else []
+
+
+def _openmp_warnings(facts: Facts, compiler: Compiler, kind: OpKind) -> list[Finding]:
+    if not facts.uses_openmp or compiler.supports_openmp or _is_omitted("-fopenmp", kind):
+        return []
+    return [
+        Finding(
+            "openmp-unavailable",
+            f"{compiler.family} {compiler.version} has no OpenMP, "
+            f"so {facts.name}'s parallel_for will run on one thread.",
+            "Install its OpenMP package (libomp-dev for clang), or add OMIT_FLAGS -fopenmp.",
+            severity="warning",
+        )
+    ]
+
+
+def _is_omitted(flag: str, kind: OpKind) -> bool:
+    spellings = (flag, flag.partition("=")[0], flag.removeprefix("-D").partition("=")[0])
+    return any(fnmatchcase(each, pattern) for each in spellings for pattern in kind.omit_flags)
+
+
+def _without(plan: Plan, kind: OpKind) -> Plan:
+    def flags(values: Iterable[str], spelling: str = "{}") -> list[str]:
+        return [value for value in values if not _is_omitted(spelling.format(value), kind)]
+
+    def macros(values: Mapping[str, str]) -> dict[str, str]:
+        return {n: v for n, v in values.items() if not _is_omitted(define(n, v), kind)}
+
+    def link_flag(library: str) -> str:
+        return "-l" + Path(library).name.removeprefix("lib").partition(".so")[0]
+
+    keeps_standard = flags([f"-std=c++{plan.cxx_standard}"])
+    return replace(
+        plan,
+        abi_macros=macros(plan.abi_macros),
+        macros=macros(plan.macros),
+        op_macros=macros(plan.op_macros),
+        include_dirs=flags(plan.include_dirs, "-I{}"),
+        cxx_standard=plan.cxx_standard if keeps_standard else 0,
+        max_cxx_standard=plan.max_cxx_standard if keeps_standard else None,
+        options=flags(plan.options),
+        optimization=flags(plan.optimization),
+        link_options=flags(plan.link_options),
+        libraries=[each for each in plan.libraries if flags([link_flag(each)])],
+    )

@@ -1,0 +1,120 @@
+"""Choosing a framework and learning its facts, which are cached until the environment changes."""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from buildfix import frameworks, model
+from buildfix.errors import BuildfixError, InputError
+from buildfix.files import digest, identities, write_if_changed
+from buildfix.model import Facts, Finding, Interpreter
+from buildfix.probe.interpreter import HOW_TO_CHOOSE
+from buildfix.probe.remote import START_SCRIPT, TaskError, run_task
+from buildfix.settings import Settings
+
+Announce = Callable[[str], None]
+
+
+def choose_framework(interpreter: Interpreter, requested: str | None, settings: Settings) -> str:
+    installed = list(interpreter.packages)
+    requested = requested or settings.framework
+    wanted = frameworks.by_name(requested) if requested else None
+    if wanted and wanted.name in installed:
+        return wanted.name
+    if not wanted and len(installed) == 1:
+        return installed[0]
+    if not wanted and installed:
+        raise InputError(
+            Finding(
+                "framework-ambiguous",
+                f"several frameworks are installed, and none is chosen: {', '.join(installed)}.",
+                f"Choose one: FRAMEWORK {installed[0]} in CMake, or --framework {installed[0]}.",
+                [f"interpreter: {interpreter}"],
+            )
+        )
+    missing = wanted.name if wanted else f"any framework ({', '.join(frameworks.known())})"
+    install = f"{shlex.quote(interpreter.executable)} -m pip install "
+    raise BuildfixError(
+        Finding(
+            "framework-not-found",
+            f"cannot find {missing} in {interpreter}.",
+            f"Name the Python that has it, with {HOW_TO_CHOOSE}, "
+            f"or run: {install}{wanted.requirement if wanted else 'FRAMEWORK'}",
+            [
+                *(f"looked in {folder}" for folder in interpreter.search_path),
+                *([f"installed there: {', '.join(installed)}"] if installed else []),
+            ],
+        )
+    )
+
+
+def framework_facts(
+    interpreter: Interpreter, name: str, settings: Settings, announce: Announce = lambda _: None
+) -> Facts:
+    entry = cache_folder() / "facts" / f"{name}-{digest(interpreter.executable, __file__)}.json"
+    environment = _environment_key(interpreter)
+    with suppress(OSError, ValueError, TypeError, KeyError):  # A damaged entry is a miss.
+        cached = json.loads(entry.read_bytes())
+        facts = Facts.from_dict(cached["facts"])
+        if (cached["environment"], facts.fingerprint) == (
+            environment,
+            _fingerprint(interpreter, facts),
+        ):
+            return facts
+
+    announce(f"Importing {name} to ask what it needs (once for this environment)")
+    facts = _import_and_describe(interpreter, name, settings.import_timeout)
+    facts = replace(facts, fingerprint=_fingerprint(interpreter, facts))
+    with suppress(OSError):  # A read-only home costs only time.
+        write_if_changed(entry, json.dumps({"environment": environment, "facts": asdict(facts)}))
+    return facts
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("BUILDFIX_CACHE_DIR") or user_cache_path("buildfix"))
+
+
+def _import_and_describe(interpreter: Interpreter, name: str, timeout: int) -> Facts:
+    try:
+        return Facts.from_dict(run_task(interpreter.executable, "describe", name, timeout))
+    except TaskError as error:
+        slow = " If it is only slow, raise the import-timeout setting." * (
+            "finish" in error.outcome
+        )
+        raise BuildfixError(
+            Finding(
+                "framework-import-failed",
+                f"importing {name} {error.outcome} in {interpreter}.",
+                f"Repair or reinstall {name} until this works: "
+                f"{shlex.quote(interpreter.executable)} -c 'import {name}'.{slow}",
+                error.output,
+            )
+        ) from None
+
+
+def _environment_key(interpreter: Interpreter) -> str:
+    """Changes when any package is installed or removed, or when the probe itself changes."""
+    distributions = [
+        sorted(path.name for path in Path(folder).glob("*.*-info"))
+        for folder in interpreter.search_path
+    ]
+    probe_code = [
+        Path(model.__file__),
+        *sorted(START_SCRIPT.parent.glob("*.py")),
+        *sorted(Path(frameworks.__file__).parent.glob("*.py")),
+    ]
+    return digest(distributions, identities(probe_code), os.environ.get("LD_LIBRARY_PATH"))
+
+
+def _fingerprint(interpreter: Interpreter, facts: Facts) -> str:
+    package = Path(interpreter.packages[facts.name])
+    files = [f"{package}/__init__.py", *facts.common.include_dirs, *facts.common.libraries]
+    return digest(interpreter.version, str(package), facts.version, identities(files))

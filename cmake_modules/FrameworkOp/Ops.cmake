@@ -1,0 +1,94 @@
+# The public commands.
+
+function(add_framework_op name)
+  add_library("${name}" SHARED)
+  set_target_properties("${name}" PROPERTIES PREFIX "")
+  framework_op_configure("${name}" ${ARGN})
+endfunction()
+
+function(framework_op_configure target)
+  if(NOT TARGET "${target}")
+    message(FATAL_ERROR "'${target}' is not a target. Create it first, or use add_framework_op.")
+  endif()
+  set(switches PYTHON_MODULE)
+  set(values FRAMEWORK OUTPUT_NAME STABLE_ABI)
+  set(
+    lists
+    SOURCES
+    CUDA_SOURCES
+    LIBRARIES
+    AS_NEEDED
+    ALLOW_UNDEFINED
+    OMIT_FLAGS
+    SKIP_CHECKS
+  )
+  cmake_parse_arguments(PARSE_ARGV 1 arg "${switches}" "${values}" "${lists}")
+  _framework_op_check_arguments("${target}" "${values}")
+
+  if(NOT arg_FRAMEWORK)
+    get_property(linked TARGET "${target}" PROPERTY LINK_LIBRARIES)
+    if("${linked};${arg_LIBRARIES}" MATCHES "FrameworkOp::([a-z]+)")
+      set(arg_FRAMEWORK "${CMAKE_MATCH_1}")
+    endif()
+  endif()
+  _framework_op_select("${arg_FRAMEWORK}" selection)
+
+  foreach(keyword IN LISTS switches values lists)
+    set_property(TARGET "${target}" PROPERTY _FRAMEWORK_OP_${keyword} "${arg_${keyword}}")
+  endforeach()
+  set_property(TARGET "${target}" PROPERTY _FRAMEWORK_OP_PYTHON "${Python_EXECUTABLE}")
+  set_property(TARGET "${target}" PROPERTY _FRAMEWORK_OP TRUE)
+  _framework_op_watch_imported("${CMAKE_CURRENT_SOURCE_DIR}")
+
+  if(arg_SOURCES)
+    target_sources("${target}" PRIVATE ${arg_SOURCES})
+  endif()
+  # The property, unlike the command, leaves the user either signature of target_link_libraries.
+  set_property(TARGET "${target}" APPEND PROPERTY LINK_LIBRARIES ${arg_LIBRARIES})
+  if(DEFINED arg_OUTPUT_NAME)
+    set_property(TARGET "${target}" PROPERTY OUTPUT_NAME "${arg_OUTPUT_NAME}")
+  endif()
+  if(arg_PYTHON_MODULE)
+    get_property(suffix GLOBAL PROPERTY ${selection}_SUFFIX)
+    set_target_properties("${target}" PROPERTIES PREFIX "" SUFFIX "${suffix}")
+  endif()
+endfunction()
+
+# Sets `out` to the prefix of the global properties that describe this framework.
+function(_framework_op_select framework out)
+  string(MD5 key "${Python_EXECUTABLE};${framework}")
+  set(selection _FRAMEWORK_OP_${key})
+  get_property(known GLOBAL PROPERTY ${selection}_SUFFIX SET)
+  if(NOT known)
+    set(request "")
+    _framework_op_field(request selection "${selection}")
+    _framework_op_field(request python "${Python_EXECUTABLE}")
+    _framework_op_field(request framework "${framework}")
+    _framework_op_ask(select "${request}")
+  endif()
+  set(${out} ${selection} PARENT_SCOPE)
+endfunction()
+
+# Reads the caller's parsed arguments. A misspelt keyword must not pass for a value.
+function(_framework_op_check_arguments target single_values)
+  set(strays ${arg_UNPARSED_ARGUMENTS})
+  foreach(source IN LISTS arg_SOURCES arg_CUDA_SOURCES)
+    if(source MATCHES "^[A-Za-z_]+$" AND NOT EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${source}")
+      list(APPEND strays "${source}")
+    endif()
+  endforeach()
+  set(without_value "")
+  foreach(keyword IN LISTS arg_KEYWORDS_MISSING_VALUES)
+    if(keyword IN_LIST single_values)
+      list(APPEND without_value ${keyword})
+    endif()
+  endforeach()
+
+  if(NOT "${strays}${without_value}" STREQUAL "")
+    set(request "")
+    _framework_op_field(request op "${target}")
+    _framework_op_field(request strays "${strays}")
+    _framework_op_field(request without_value "${without_value}")
+    _framework_op_ask(reject "${request}")
+  endif()
+endfunction()

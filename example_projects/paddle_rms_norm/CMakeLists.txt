@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.24)
+project(rms_norm CXX)
+
+list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_SOURCE_DIR}/cmake")
+include(FrameworkOp)
+
+add_framework_op(rms_norm FRAMEWORK paddle SOURCES rms_norm.cc)

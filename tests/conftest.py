@@ -1,0 +1,70 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import environments
+import pytest
+from hypothesis import settings
+from support import Project, site_packages, unavailable
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# Nothing of the developer's shell may choose an interpreter, a compiler or a flag.
+for variable in (
+    *("BUILDFIX_PYTHON", "VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH", "MAKEFLAGS", "MAKELEVEL"),
+    *("CC", "CXX", "CFLAGS", "CXXFLAGS", "LDFLAGS", "CMAKE_GENERATOR", "CMAKE_BUILD_TYPE"),
+):
+    os.environ.pop(variable, None)
+os.environ["BUILDFIX_CACHE_DIR"] = str(environments.ROOT / "cache")
+os.environ["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])  # noqa: PTH120
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "env" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
+
+
+@pytest.fixture(scope="session")
+def env():
+    """Gives the interpreter of a framework's environment, by its name in environments.py."""
+
+    def interpreter(name):
+        try:
+            return environments.interpreter(name)
+        except environments.UnavailableError as error:
+            unavailable(str(error))
+
+    return interpreter
+
+
+@pytest.fixture(scope="session")
+def tool():
+    """Gives the first of these programs that is installed."""
+
+    def find(*names):
+        return next(filter(None, map(shutil.which, names)), None) or unavailable(f"no {names[0]}")
+
+    return find
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path / "project")
+
+
+@pytest.fixture
+def venv(tmp_path):
+    """Makes an environment that sees the packages of the given interpreters."""
+
+    def make(*pythons, name="venv"):
+        base = pythons[0] if pythons else sys.executable
+        subprocess.run([base, "-m", "venv", "--without-pip", tmp_path / name], check=True)
+        python = tmp_path / name / "bin/python"
+        paths = "".join(f"{site_packages(each)}\n" for each in pythons)
+        (site_packages(python) / "frameworks.pth").write_text(paths)
+        return python
+
+    return make

@@ -1,0 +1,117 @@
+"""One virtual environment for each framework, made on first use and kept between runs.
+
+`python tests/environments.py NAME` prints its interpreter; more arguments are run with it.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import elftools
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+import buildfix
+
+ROOT = Path(os.environ.get("BUILDFIX_TEST_ENVS") or user_cache_path("buildfix-tests"))
+REQUIREMENTS = {
+    "torch": ("3.11", "torch==2.13.0", "numpy"),
+    "torch-cuda": ("3.11", "torch==2.14.1", "numpy"),
+    "tensorflow": ("3.11", "tensorflow-cpu==2.22.0"),
+    "tensorflow-2.8": ("3.9", "tensorflow-cpu==2.8.4", "protobuf<3.20", "numpy<2"),
+    "tensorflow-1.15": ("3.7", "tensorflow==1.15.5", "protobuf<3.21"),
+    "tensorflow-1.14": ("3.7", "tensorflow==1.14.0", "protobuf<3.21", "numpy<1.19"),
+    "paddle": ("3.11", "paddlepaddle==3.3.1", "setuptools"),
+    "jax": ("3.11", "jax==0.10.2"),
+    "cmake-3.24": (None, "cmake==3.24.*"),
+}
+
+
+class UnavailableError(Exception):
+    pass
+
+
+def once(name, recipe, make):
+    """The folder `name`, filled by `make` unless it was already made from this recipe."""
+    folder, done = ROOT / name, ROOT / f"{name}.done"
+    ROOT.mkdir(parents=True, exist_ok=True)
+    with FileLock(ROOT / f"{name}.lock"):
+        if not (folder.exists() and done.exists() and done.read_text() == repr(recipe)):
+            print(f"Installing {name} into {folder}", file=sys.stderr)
+            shutil.rmtree(folder, ignore_errors=True)
+            make(folder)
+            done.write_text(repr(recipe))
+    return folder
+
+
+def interpreter(name):
+    version, *requirements = REQUIREMENTS[name]
+
+    def make(folder):
+        _run(_python(version) if version else sys.executable, "-m", "venv", folder)
+        _run(folder / "bin/python", "-m", "pip", "install", "--no-compile", *requirements)
+
+    return once(name, REQUIREMENTS[name], make) / "bin/python"
+
+
+def conda_packages(name, *packages):
+    conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+
+    def make(folder):
+        if not conda:
+            raise UnavailableError(f"{name} is not installed, and there is no micromamba or conda")
+        _run(
+            conda,
+            "create",
+            "-y",
+            "-p",
+            folder,
+            "--override-channels",
+            "-c",
+            "conda-forge",
+            *packages,
+        )
+
+    return once(name, packages, make)
+
+
+def with_buildfix():
+    """Variables under which any interpreter can call buildfix.load, and imports nothing else new."""
+    packages = [Path(module.__file__).parent for module in (buildfix, elftools)]
+
+    def make(folder):
+        folder.mkdir()
+        for package in packages:
+            (folder / package.name).symlink_to(package)
+
+    return {"PYTHONPATH": str(once("buildfix-path", packages, make))}
+
+
+def _python(version):
+    pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))
+    for path in (shutil.which(f"python{version}"), *pyenv.glob(f"versions/{version}.*/bin/python")):
+        if (
+            path
+            and subprocess.run([path, "-c", "import ensurepip"], capture_output=True).returncode
+            == 0
+        ):
+            return path
+    return conda_packages(f"python-{version}", f"python={version}") / "bin/python"
+
+
+def _run(*command):
+    result = subprocess.run(command, capture_output=True, text=True)
+    if result.returncode:
+        raise UnavailableError(f"{' '.join(map(str, command))} failed:\n{result.stderr[-2000:]}")
+
+
+if __name__ == "__main__":
+    try:
+        python = interpreter(sys.argv[1])
+    except UnavailableError as error:
+        sys.exit(str(error))
+    if sys.argv[2:]:
+        os.execve(python, [python, *sys.argv[2:]], {**os.environ, **with_buildfix()})
+    print(python)

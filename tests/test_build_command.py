@@ -1,0 +1,111 @@
+"""`buildfix build` and `buildfix flags`."""
+
+import subprocess
+import sys
+
+import pytest
+from support import ANSWER, buildfix, call, run, site_packages, torch_ops, torch_registration
+
+
+def test_bare_sources(env, project):
+    files = {"my op.cpp": torch_registration("bare"), "plain.c": "int answer(void) { return 42; }"}
+    project.write(files)
+    result = buildfix("build", *files, "--python", env("torch"), cwd=project.folder).ok()
+    result.says(
+        env("torch"), "Compiled plain.c", "Built build/my_op.so for torch 2.13", "bare::ping"
+    )
+    assert call(project.folder / "build/my_op.so") == 42
+
+    again = buildfix("build", *files, cwd=project.folder).ok().says("kept by the", "bare::ping")
+    assert not any(step in again.text for step in ("Configuring", "Compiled", "Loading"))
+
+
+def test_bare_module_takes_the_name_in_its_source(env, project):
+    source = """
+        #include <pybind11/pybind11.h>
+        PYBIND11_MODULE(fast, m) { m.def("answer", [] { return 42; }); }
+    """
+    project.write({"binding.cc": source})
+    arguments = ("binding.cc", "--python", env("tensorflow-2.8"), "-DCMAKE_CXX_FLAGS=-O0")
+    buildfix("build", *arguments, cwd=project.folder).ok().says("fast.cpython-39", "answer")
+    code = "import fast; assert fast.answer() == 42"
+    run(env("tensorflow-2.8"), "-c", code, cwd=project.folder / "build").ok()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "phrases"),
+    [
+        (["op.cpp"], ["source-not-found", "Did you mean op.cc?"]),
+        (["notes.txt"], ["not a source file"]),
+        ([], ["has no CMakeLists.txt", "buildfix build op.cc"]),
+        (["op.cc", "-D", "NDEBUG"], ["-D NAME=VALUE"]),
+        (["op.cc", "--name", "../x"], ["cannot be an op's name"]),
+        (["op.cc", "--framework", "keras"], ["unknown framework"]),
+        (["op.cc", "--build-dir", "a;b"], ["unsupported-path", "';'"]),
+        (["op.cc", "--build-dir", "notes.txt"], ["cannot be the build folder"]),
+    ],
+)
+def test_wrong_usage_writes_nothing(arguments, phrases, project):
+    project.write({"op.cc": ANSWER, "notes.txt": ""})
+    buildfix("build", *arguments, cwd=project.folder).fails(*phrases, status=2)
+    assert len(list(project.folder.iterdir())) == 2
+
+
+def test_findings_as_json(project):
+    result = buildfix("build", "absent.cc", "--json", cwd=project.folder).fails(status=2)
+    (finding,) = result.json["findings"]
+    assert set(finding) == {"code", "severity", "message", "evidence", "fix"}
+
+
+@pytest.mark.parametrize(
+    ("source", "arguments", "code", "status", "kept"),
+    [
+        ("int f() { return nope; }", "op.cc", "build-failed", 1, "was not declared"),
+        ("int g(); int f() { return g(); }", "op.cc", "missing-definition", 1, "g()"),
+        ("static int x = (__builtin_trap(), 1);", "op.cc", "load-failed", 1, "crashed"),
+        (ANSWER, "op.cc", "registration-dropped", 0, "registers nothing"),
+        (ANSWER, "op.cpp", "source-not-found", 2, "Did you mean op.cc?"),
+        (ANSWER, "op.cc LIBRARY m", "invalid-usage", 2, "Did you mean LIBRARIES?"),
+    ],
+)
+def test_each_stage_reports_its_failure(source, arguments, code, status, kept, env, project):
+    project.define(f"add_framework_op(op SOURCES {arguments})", {"op.cc": source})
+    result = buildfix("build", project.folder, "--python", env("jax"), "--json").says(kept)
+    assert ([each["code"] for each in result.json["findings"]], result.status) == ([code], status)
+
+
+def test_two_builds_at_once_and_a_folder_of_another_project(env, project, tmp_path):
+    project.define("add_framework_op(op SOURCES op.cc SKIP_CHECKS load-failed)")
+    project.write({"buildfix.toml": f'python = "{env("jax")}"\nbuild-dir = "out"'})
+    command = [sys.executable, "-m", "buildfix", "build", project.folder]
+    builds = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for _ in range(2)]
+    assert [each.wait() for each in builds] == [0, 0]
+    assert call(project.folder / "out/op.so") == 42
+
+    buildfix("build", "op.cc", cwd=project.folder).fails("is the build folder of", status=2)
+
+
+def test_environment_with_odd_characters(env, venv, project):
+    python = venv(env("torch"), name="an é $env")
+    run("cp", "-r", site_packages(env("torch")) / "torch", site_packages(python)).ok()
+    project.define(
+        "add_framework_op(op SOURCES op.cc)", {"op.cc": torch_registration("odd") + ANSWER}
+    )
+    buildfix("build", project.folder, "--python", python.parent.parent).ok().says("odd::ping")
+    run("ldd", project.folder / "build/op.so").says("an é $env")
+    run("rm", "-r", python.parent.parent).ok()
+
+
+def test_flags_serve_a_bare_compiler_line(env, project):
+    project.write({"op.cc": torch_registration("line")})
+    line = "c++ -shared -Wl,-z,defs op.cc -o op.so $(buildfix flags --cflags --libs)"
+    run("sh", "-c", line, cwd=project.folder, BUILDFIX_PYTHON=env("torch")).ok()
+    assert torch_ops(env("torch"), project.folder / "op.so") == {"line"}
+
+
+@pytest.mark.parametrize("name", ["torch", "tensorflow-2.8", "paddle"])
+def test_flags_and_cmake_spell_one_plan(name, env, project):
+    project.define("add_framework_op(op SOURCES op.cc)").configure(env(name)).ok()
+    from_cmake = " ".join(project.flags("op.cc")).replace("-isystem ", "-isystem")
+    printed = buildfix("flags", "--cflags", "--name", "op", "--python", env(name)).ok().stdout
+    assert set(printed.split()) <= set(from_cmake.replace("gnu++", "c++").split())

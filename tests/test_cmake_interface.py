@@ -1,0 +1,142 @@
+"""add_framework_op and the commands below it."""
+
+import pytest
+from support import Project, call, run, torch_ops, torch_registration
+
+
+@pytest.mark.parametrize(
+    ("arguments", "phrases"),
+    [
+        ("SOURCE op.cc", ["unknown keyword 'SOURCE'", "Did you mean SOURCES?"]),
+        ("SOURCES op.cc LIBRARY m", ["unknown keyword 'LIBRARY'", "Did you mean LIBRARIES?"]),
+        ("SOURCES op.cc framework jax", ["Did you mean FRAMEWORK?"]),
+        ("op.cc", ["'op.cc' follows no keyword", "Put SOURCES before it"]),
+        ("SOURCES op.cc FRAMEWORK", ["FRAMEWORK has no value"]),
+    ],
+)
+def test_mistaken_call(arguments, phrases, project):
+    result = project.define(f"add_framework_op(op {arguments})").configure()
+    result.fails("invalid-usage", "CMakeLists.txt:5 (add_framework_op)", *phrases)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "phrases"),
+    [
+        ("SOURCES op.cc LIBRARIES m PYTHON_MODUEL", ["Did you mean PYTHON_MODULE?"]),
+        ("SOURCES op.cc FRAMEWORK pytroch", ["unknown framework", "Did you mean torch?"]),
+        ("SOURCES op.cc LIBRARIES FrameworkOp::pytorch", ["Did you mean FrameworkOp::torch?"]),
+        ("SOURCES op.cc AS_NEEDED nothing", ["'nothing', which is not a target"]),
+        ("SOURCES op.cc STABLE_ABI 2.4", ["the first is 2.9"]),
+        ("SOURCES op.cc STABLE_ABI 9.0", ["newer than the installed torch"]),
+        ("SOURCES op.cc STABLE_ABI yes", ["such as 2.10"]),
+        ("SOURCES op.cc PYTHON_MODULE OUTPUT_NAME my-op", ["Name it my_op"]),
+        ("SOURCES absent.cc", ["Cannot find source file", "absent.cc"]),
+        ("SOURCES", ["op has no sources"]),
+    ],
+)
+def test_mistaken_value(arguments, phrases, env, project):
+    project.define(f"add_framework_op(op {arguments})").configure(env("torch")).fails(*phrases)
+
+
+def test_ops_for_several_frameworks_in_one_project(env, venv, project):
+    project.define(
+        """
+        include(FrameworkOp)
+        add_library(helper STATIC helper.cc)
+        add_subdirectory(sub)
+        add_framework_op(for_jax FRAMEWORK Jax SOURCES op.cc LIBRARIES helper OUTPUT_NAME _ops)
+        """,
+        {
+            "helper.cc": "",
+            "sub/op.cc": torch_registration("TORCH_EXTENSION_NAME").replace(
+                "STABLE_TORCH_LIBRARY(",
+                "#define LIBRARY(n, m) STABLE_TORCH_LIBRARY(n, m)\nLIBRARY(",
+            ),
+            "sub/CMakeLists.txt": """
+                include(FrameworkOp)
+                add_framework_op(for_torch FRAMEWORK PyTorch SOURCES op.cc LIBRARIES helper)
+            """,
+        },
+    ).build(venv(env("torch"), env("jax"))).ok()
+    assert call(project.out / "_ops.so") == 42
+    assert torch_ops(env("torch"), project.out / "sub/for_torch.so") == {"for_torch"}
+
+
+def test_targets_that_users_make(env, project):
+    main = """
+        #include <c10/core/DeviceType.h>
+        int main() { return c10::DeviceTypeName(c10::kCPU) != "CPU"; }
+    """
+    project.define(
+        """
+        add_library(helper STATIC helper.cc)
+        add_library(own MODULE op.cc)
+        target_link_libraries(own PRIVATE helper FrameworkOp::torch)
+        framework_op_configure(own)
+
+        add_executable(tool main.cc)
+        target_link_libraries(tool PRIVATE FrameworkOp::torch)
+        """,
+        {"helper.cc": torch_registration("helper"), "main.cc": main},
+    ).build(env("torch")).ok()
+    assert torch_ops(env("torch"), project.out / "libown.so") == {"helper"}
+    run(project.out / "tool").ok()
+
+
+def test_imported_target_alone_caps_the_standard(env, project):
+    project.define(
+        "add_library(op SHARED op.cc)\ntarget_link_libraries(op FrameworkOp::tensorflow)"
+    )
+    project.configure(env("tensorflow-2.8")).ok()
+    assert {"-std=gnu++14", "-D_GLIBCXX_USE_CXX11_ABI=0", "-DNDEBUG=1"} <= set(
+        project.flags("op.cc")
+    )
+
+
+def test_imported_target_of_a_subdirectory_is_checked(env, project):
+    sub = """
+        add_library(vendor INTERFACE IMPORTED)
+        target_compile_definitions(vendor INTERFACE _GLIBCXX_USE_CXX11_ABI=0)
+        add_framework_op(op SOURCES ../op.cc LIBRARIES vendor)
+    """
+    project.define("add_subdirectory(sub)", {"sub/CMakeLists.txt": sub})
+    project.configure(env("torch")).fails("INTERFACE_COMPILE_DEFINITIONS of vendor")
+
+
+def test_hidden_visibility_leaves_jax_handlers_exported(env, project):
+    project.define("set(CMAKE_CXX_VISIBILITY_PRESET hidden)\nadd_framework_op(op SOURCES op.cc)")
+    project.build(env("jax")).ok()
+    assert call(project.out / "op.so") == 42
+
+
+def test_multi_config_generator(env, project):
+    project.define(
+        "add_library(debug STATIC debug.cc)\n"
+        "add_framework_op(op SOURCES op.cc LIBRARIES $<$<CONFIG:Debug>:debug>)",
+        {"debug.cc": 'extern "C" int debug() { return 1; }'},
+    ).configure(env("jax"), generator="Ninja Multi-Config").ok()
+    for config in ("Debug", "Release"):
+        project.compile("--config", config).ok()
+        symbols = run("nm", "-D", project.out / config / "op.so").ok().stdout
+        assert (" T debug" in symbols) == (config == "Debug")
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+@pytest.mark.parametrize(
+    "name",
+    ["a b é", "a$b", "${x}$(y)", "it's (1) & [2]", "a,b=c", "a#b", "a;b", "a:b", "a%b", "a>b|c"],
+)
+def test_odd_paths_work_or_are_refused_by_name(name, generator, env, venv, tmp_path):
+    project = Project(tmp_path / name / "project")
+    project.define(
+        "add_library(helper STATIC helper.cc)\nadd_framework_op(op SOURCES op.cc LIBRARIES helper)",
+        {"helper.cc": ""},
+    )
+    result = project.configure(env("jax"), generator=generator)
+    if result.status:
+        result.fails("unsupported-path", name)
+        assert name not in ("a b é", "a$b")
+    else:
+        project.compile().ok()
+        assert call(project.out / "op.so") == 42
+        assert "Building" not in project.compile().ok().text

@@ -1,0 +1,94 @@
+"""The parsers and the quoting, against the real tools where there is one."""
+
+import shlex
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import run
+
+from buildfix.binary.names import demangle, namesakes, without_abi
+from buildfix.binary.objects import members, symbol_index
+from buildfix.cmake.genex import items
+from buildfix.cmake.script import Script
+from buildfix.errors import printable
+from buildfix.generate.command_line import for_shell
+
+HOSTILE = st.text("a é$#;\"'\\{}()[]<>@`\n*", max_size=10)
+CONTEXT = {"CONFIG": "Debug"}
+CONDITIONS = st.recursive(
+    st.sampled_from(["0", "1", "$<BOOL:off>", "$<BOOL:x>", "$<CONFIG:debug>", "$<CONFIG:A,B>"]),
+    lambda inner: (
+        st.builds("$<NOT:{}>".format, inner)
+        | st.builds("$<{}:{},{}>".format, st.sampled_from(["AND", "OR"]), inner, inner)
+    ),
+    max_leaves=4,
+)
+LISTS = st.recursive(
+    st.sampled_from(["a", "b::c", "-Dx=1"]),
+    lambda inner: (
+        st.builds("{};{}".format, inner, inner)
+        | st.builds("$<{}:{}>".format, CONDITIONS | st.just("BUILD_INTERFACE"), inner)
+        | st.builds("$<IF:{},{},{}>".format, CONDITIONS, inner, inner)
+    ),
+    max_leaves=6,
+)
+
+
+@settings(max_examples=5)
+@given(st.lists(LISTS, min_size=30, max_size=30))
+def test_expressions_evaluate_as_in_cmake(tmp_path_factory, values):
+    folder, script = tmp_path_factory.mktemp("genex"), Script()
+    script.call("cmake_minimum_required", "VERSION", "3.24")
+    script.call("project", "test", "NONE")
+    script.call("file", "GENERATE", "OUTPUT", "out", "CONTENT", "\n".join(values))
+    (folder / "CMakeLists.txt").write_text(str(script))
+    run("cmake", ".", "-DCMAKE_BUILD_TYPE=Debug", cwd=folder).ok()
+    for value, line in zip(values, (folder / "out").read_text().split("\n"), strict=True):
+        assert [item.text for item in items(value, CONTEXT)] == list(filter(None, line.split(";")))
+
+
+@given(st.text("$<>:;,01IFNOTa", max_size=20))
+def test_malformed_expressions_invent_nothing(value):
+    assert all(item.text in value for item in items(value, CONTEXT))
+
+
+@settings(max_examples=30)
+@given(HOSTILE)
+def test_text_written_into_cmake_stays_text(tmp_path_factory, text):
+    folder, script = tmp_path_factory.mktemp("quoting"), Script()
+    script.call("cmake_minimum_required", "VERSION", "3.24")
+    script.call("file", "WRITE", "out", text)
+    (folder / "script.cmake").write_text(str(script))
+    run("cmake", "-P", "script.cmake", cwd=folder).ok()
+    assert (folder / "out").read_text() == text
+
+
+@given(st.lists(HOSTILE))
+def test_text_written_for_the_shell_stays_text(words):
+    assert shlex.split(for_shell(words)) == words
+
+
+@given(st.text())
+def test_text_written_to_the_terminal_stays_text(text):
+    assert printable(text).isprintable()
+
+
+def test_twins_across_the_abi():
+    old = "_ZN10tensorflow12OpDefBuilder4AttrESs"
+    new = "_ZN10tensorflow12OpDefBuilder4AttrENSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"
+    assert demangle(new) == "tensorflow::OpDefBuilder::Attr(std::__cxx11::string)"
+    assert without_abi(new) == without_abi(old)
+    assert list(namesakes(new, f"\0_Z1fv\0{old}\0".encode())) == [old]
+
+
+@pytest.mark.parametrize("options", ["rcs", "rcsT"], ids=["ordinary", "thin"])
+def test_archive_members(options, tmp_path):
+    names = ["a.o", "a name that is longer than the header.o"]
+    for index, name in enumerate(names):
+        (tmp_path / "source.c").write_text(f"int symbol{index};")
+        run("cc", "-c", "source.c", "-o", name, cwd=tmp_path).ok()
+    run("ar", options, "lib.a", *names, cwd=tmp_path).ok()
+    found = {each.name: each.content for each in members(tmp_path / "lib.a")}
+    assert found == {name: (tmp_path / name).read_bytes() for name in names}
+    assert symbol_index(tmp_path / "lib.a").rstrip(b"\0") == b"symbol0\0symbol1"
