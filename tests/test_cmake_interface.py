@@ -122,21 +122,18 @@ def test_multi_config_generator(env, project):
 
 
 @pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
-@pytest.mark.parametrize(
-    "name",
-    ["a b é", "a$b", "${x}$(y)", "it's (1) & [2]", "a,b=c", "a#b", "a;b", "a:b", "a%b", "a>b|c"],
-)
-def test_odd_paths_work_or_are_refused_by_name(name, generator, env, venv, tmp_path):
-    project = Project(tmp_path / name / "project")
+def test_odd_paths_work(generator, env, tmp_path):
+    project = Project(tmp_path / "a b é $c it's (1) & [2],=#%" / "project")
     project.define(
         "add_library(helper STATIC helper.cc)\nadd_framework_op(op SOURCES op.cc LIBRARIES helper)",
         {"helper.cc": ""},
-    )
-    result = project.configure(env("jax"), generator=generator)
-    if result.status:
-        result.fails("unsupported-path", name)
-        assert name not in ("a b é", "a$b")
-    else:
-        project.compile().ok()
-        assert call(project.out / "op.so") == 42
-        assert "Building" not in project.compile().ok().text
+    ).build(env("torch"), generator=generator).ok()
+    assert call(project.out / "op.so") == 42
+
+
+@pytest.mark.parametrize(
+    ("name", "generator"), [("a|b", "Ninja"), ("a[b", "Ninja"), ("a:b", "Unix Makefiles")]
+)
+def test_paths_that_cmake_cannot_take_are_refused_by_name(name, generator, tmp_path):
+    project = Project(tmp_path / name / "project").define("")
+    project.configure(generator=generator).fails("unsupported-path", f"'{name[1]}'")

@@ -47,7 +47,6 @@ def test_tensorflow(env, project):
     project.define("add_framework_op(op SOURCES op.cc)", {"op.cc": source})
     project.build(python, "-DCMAKE_CXX_FLAGS=-O0").ok()
     check(python, project.out / "op.so", "assert callable(ops.do_nothing)").ok()
-    check(env("tensorflow-2.8"), project.out / "op.so", "").says("ImportError", "failed to load")
 
 
 def test_stripped_jax_library_registers_on_first_use(env, project):

@@ -56,7 +56,13 @@ function(_framework_op_find_buildfix modules_folder out)
     "python3;-m;buildfix"
   )
     if(command AND NOT command MATCHES "^;")
-      execute_process(COMMAND ${command} _cmake RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+      execute_process(
+        COMMAND ${command} _cmake
+        WORKING_DIRECTORY "${CMAKE_BINARY_DIR}/CMakeFiles"
+        RESULT_VARIABLE status
+        OUTPUT_QUIET
+        ERROR_QUIET
+      )
       if(status EQUAL 0)
         set(_FRAMEWORK_OP_LAST_COMMAND "${command}" CACHE INTERNAL "How buildfix was last run")
         set(${out} "${command}" PARENT_SCOPE)
