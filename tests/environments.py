@@ -78,7 +78,7 @@ def conda_packages(name, *packages):
 
 
 def with_buildfix():
-    """Variables under which any interpreter can call buildfix.load, and imports nothing else new."""
+    """Variables under which another interpreter can call buildfix.load, and sees nothing more."""
     packages = [Path(module.__file__).parent for module in (buildfix, elftools)]
 
     def make(folder):

@@ -152,8 +152,7 @@ def test_order_of_interpreters(venv, tmp_path):
         ('exec c++ "${@/c++20/c++17}"', ["cxx-standard-too-low"]),
         (
             # Red Hat's devtoolset overrides the macro in its headers.
-            "{ echo '#undef _GLIBCXX_USE_CXX11_ABI'; echo '#define _GLIBCXX_USE_CXX11_ABI 0'; cat; }"
-            ' | c++ "$@"',
+            'M=_GLIBCXX_USE_CXX11_ABI; (echo "#undef $M"; echo "#define $M 0"; cat) | c++ "$@"',
             ["cxx11-abi-mismatch", "ignores -D_GLIBCXX_USE_CXX11_ABI=1"],
         ),
     ],

@@ -3,8 +3,11 @@ from support import call, run, site_packages
 
 # A function of libc10, declared by hand because its header takes seconds to compile.
 USES_TORCH = """
-    namespace c10 { bool isValidDeviceType(signed char) asm("_ZN3c1017isValidDeviceTypeENS_10DeviceTypeE"); }
-    int vendor() { return c10::isValidDeviceType(0); }
+    namespace c10 {
+    enum class DeviceType : signed char { CPU };
+    bool isValidDeviceType(DeviceType);
+    }
+    int vendor() { return c10::isValidDeviceType(c10::DeviceType::CPU); }
 """
 FILES = {
     "op.cc": 'int helper(); extern "C" int answer() { return 41 + helper(); }',
