@@ -41,6 +41,10 @@ def file_problem(error: OSError) -> Finding:
     )
 
 
+def first_few(lines: Sequence[str], count: int = 5) -> list[str]:
+    return [*lines[:count], *([f"and {len(lines) - count} more"] if len(lines) > count else [])]
+
+
 def printable(text: str) -> str:
     """Escape control characters, so that a user's text cannot drive the terminal."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

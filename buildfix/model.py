@@ -5,7 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Mapping, Sequence
 
+from buildfix.cuda_model import CudaPlan
+
 ABI_MACRO = "_GLIBCXX_USE_CXX11_ABI"
+FINGERPRINT_MACRO = "BUILDFIX_FINGERPRINT"
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,19 @@ class Needs:
 
 
 @dataclass(frozen=True)
+class CudaFacts:
+    """What a CUDA build of a framework says about its CUDA."""
+
+    version: str
+    cudnn_version: str = ""
+    architectures: Sequence[str] = ()
+    needs: Needs = Needs()
+    """For an op with CUDA code."""
+    toolkit_headers_as: str | None = None
+    """The folder under which its headers include the toolkit's, if it does not ship them."""
+
+
+@dataclass(frozen=True)
 class Facts:
     """What an installed framework says that it needs."""
 
@@ -73,7 +89,8 @@ class Facts:
     name_macro: str | None = None
     """The macro from which sources learn the op's name."""
     uses_openmp: bool = False
-    cuda_version: str | None = None
+    nvcc_options: Sequence[str] = ()
+    cuda: CudaFacts | None = None
     loaded_libraries: Sequence[str] = ()
     """Every shared library in the process once the framework is imported."""
     fingerprint: str = ""
@@ -85,7 +102,9 @@ class Facts:
     @staticmethod
     def from_dict(values: dict[str, Any]) -> Facts:
         needs = {key: Needs(**values[key]) for key in ("common", "module", "plain")}
-        return Facts(**{**values, **needs})
+        cuda = values["cuda"]
+        cuda = cuda and CudaFacts(**{**cuda, "needs": Needs(**cuda["needs"])})
+        return Facts(**{**values, **needs, "cuda": cuda})
 
 
 @dataclass(frozen=True)
@@ -130,6 +149,7 @@ class Plan:
     link_options: Sequence[str]
     libraries: Sequence[str]
     findings: Sequence[Finding] = ()
+    cuda: CudaPlan | None = None
 
 
 @dataclass(frozen=True)

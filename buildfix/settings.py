@@ -24,6 +24,11 @@ def _is_text(value: object) -> bool:
     return isinstance(value, str) and bool(value) and "\0" not in value
 
 
+def _is_words(value: object) -> bool:
+    words = value if isinstance(value, list) else [value]
+    return all(_is_text(word) or type(word) in (int, float) for word in words)
+
+
 def _is_count(value: object) -> bool:
     return type(value) is int and 0 < value < 1_000_000
 
@@ -40,6 +45,10 @@ class Settings:
     framework: str | None = _setting(None, 'a name in quotes, such as "torch"', _is_text)
     build_dir: str | None = _setting(None, 'a path in quotes, such as "build"', _is_text)
     jobs: int | None = _setting(None, "a whole number above 0", _is_count)
+    cuda: bool | None = _setting(None, "true or false", lambda value: type(value) is bool)
+    cuda_home: str | None = _setting(None, 'a path in quotes, such as "/usr/local/cuda"', _is_text)
+    cudnn_home: str | None = _setting(None, 'a path in quotes, such as "/opt/cudnn"', _is_text)
+    cuda_architectures: str | None = _setting(None, 'text such as "8.0 9.0+PTX"', _is_words)
     import_timeout: int = _setting(120, "a whole number of seconds above 0", _is_count)
 
 
@@ -94,6 +103,8 @@ def _validated(file: Path, table: dict[str, Any]) -> Settings:
             frameworks.by_name(table["framework"])
         except InputError as error:
             raise _invalid(file, error.findings[0].message, error.findings[0].fix) from None
+    if (words := table.get("cuda-architectures")) is not None:
+        table["cuda-architectures"] = " ".join(map(str, words if type(words) is list else [words]))
     return Settings(file.parent, **{KEYS[key].name: value for key, value in table.items()})
 
 

@@ -8,6 +8,8 @@ Custom ops for PyTorch, TensorFlow, PaddlePaddle and JAX, built against the inst
                    [OMIT_FLAGS <flag>...] [SKIP_CHECKS <code>...])
 
   framework_op_configure(<target> ...)  The same keywords, for a target that you made.
+  framework_op_cuda_sources(<target> ARCHITECTURES <arch>... SOURCES <file>... [DEFINE <macro>])
+                                        CUDA sources for only some architectures.
   FrameworkOp::<framework>              A framework's headers and libraries.
 
 These files decide no flag. They describe the project to buildfix and apply its answer.
@@ -38,3 +40,5 @@ if(NOT COMMAND add_framework_op)
   # Helpers and flags can be added after an op, so the work waits for the end of the project.
   cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _framework_op_finish)
 endif()
+
+include("${CMAKE_CURRENT_LIST_DIR}/FrameworkOp/Cuda.cmake")

@@ -15,6 +15,7 @@ settings.load_profile("seeded")
 for variable in (
     *("BUILDFIX_PYTHON", "VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH", "MAKEFLAGS", "MAKELEVEL"),
     *("CC", "CXX", "CFLAGS", "CXXFLAGS", "LDFLAGS", "CMAKE_GENERATOR", "CMAKE_BUILD_TYPE"),
+    *("CUDACXX", "CUDA_HOME", "CUDA_PATH", "CUDAHOSTCXX", "CUDAARCHS", "TORCH_CUDA_ARCH_LIST"),
 ):
     os.environ.pop(variable, None)
 os.environ["BUILDFIX_CACHE_DIR"] = str(environments.ROOT / "cache")
@@ -38,6 +39,36 @@ def env():
             unavailable(str(error))
 
     return interpreter
+
+
+@pytest.fixture(scope="session")
+def conda(env):
+    """Gives the folder of packages from conda-forge, by their name in environments.py."""
+
+    def prefix(name):
+        try:
+            return environments.conda_packages(name, *environments.CONDA_PACKAGES[name])
+        except environments.UnavailableError as error:
+            unavailable(str(error))
+
+    return prefix
+
+
+@pytest.fixture(scope="session")
+def pypi_cuda(env):
+    return site_packages(env("nvcc-13")) / "nvidia/cu13"
+
+
+@pytest.fixture
+def bare_machine(tmp_path):
+    """Variables under which the machine's own toolkits and GPUs cannot be found."""
+    (tmp_path / "root").mkdir()
+    folders = [f for f in os.get_exec_path() if not shutil.which("nvcc", path=f)]
+    return {
+        "_BUILDFIX_SYSTEM_ROOT": tmp_path / "root",
+        "PATH": os.pathsep.join(folders),
+        "CUDA_VISIBLE_DEVICES": "",
+    }
 
 
 @pytest.fixture(scope="session")

@@ -25,7 +25,17 @@ REQUIREMENTS = {
     "tensorflow-1.14": ("3.7", "tensorflow==1.14.0", "protobuf<3.21", "numpy<1.19"),
     "paddle": ("3.11", "paddlepaddle==3.3.1", "setuptools"),
     "jax": ("3.11", "jax==0.10.2"),
+    "tensorflow-cuda": ("3.11", "tensorflow==2.22.0"),
+    "jax-cuda-plugin": ("3.11", "jax-cuda13-plugin==0.10.2"),
+    "nvcc-13": ("3.11", "cuda-toolkit[nvcc,cccl,cudart]==13.0.*"),
     "cmake-3.24": (None, "cmake==3.24.*"),
+}
+CONDA_PACKAGES = {
+    "cuda-12.9": (
+        *("cuda-nvcc-tools=12.9", "cuda-nvcc-impl=12.9"),
+        *("cuda-cudart-dev=12.9", "cuda-cudart-static=12.9", "cuda-driver-dev=12.9"),
+    ),
+    "gcc-16": ("gxx=16",),
 }
 
 

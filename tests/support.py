@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -121,7 +122,7 @@ class Project:
 
     def build(self, python=None, *arguments, **options):
         self.configure(python, *arguments, **options).ok()
-        return self.compile()
+        return self.compile(**{name: options[name] for name in options if name != "generator"})
 
     def flags(self, source):
         commands = json.loads((self.out / "compile_commands.json").read_text())
@@ -138,6 +139,19 @@ class Project:
         run("c++", "-c", f"{name}.cc", *flags, cwd=folder).ok()
         run("ar", "rcs", f"lib{name}.a", f"{name}.o", cwd=folder).ok()
         return folder / f"lib{name}.a"
+
+
+def copy_of(example, tmp_path):
+    project = Project(tmp_path / example)
+    ignored = shutil.ignore_patterns("build", "cmake")
+    shutil.copytree(EXAMPLES / example, project.folder, dirs_exist_ok=True, ignore=ignored)
+    return project
+
+
+def check_values(project, python, library):
+    """Run the example's own comparison with its framework."""
+    result = python_with_buildfix(python, project.folder / "run.py", library)
+    return result.ok().says("gradient match")
 
 
 def cflags(python):

@@ -1,11 +1,10 @@
 """Every example builds with real CMake, loads, and gives its framework's values and gradients."""
 
-import shutil
 import tarfile
 
 import pytest
 from downloads import source_distribution
-from support import EXAMPLES, Project, buildfix, python_with_buildfix, run, site_packages
+from support import EXAMPLES, buildfix, check_values, copy_of, run, site_packages
 
 CASES = [
     ("jax_rms_norm", "jax", {"RmsNorm": ["cpu"], "RmsNormGrad": ["cpu"]}),
@@ -23,17 +22,6 @@ CASES = [
 TESTED_BELOW = {"torch_stable_abi"}
 
 
-def copy_of(example, tmp_path):
-    project = Project(tmp_path / example)
-    ignored = shutil.ignore_patterns("build", "cmake")
-    shutil.copytree(EXAMPLES / example, project.folder, dirs_exist_ok=True, ignore=ignored)
-    return project
-
-
-def check_values(project, python, library):
-    python_with_buildfix(python, project.folder / "run.py", library).ok().says("gradient match")
-
-
 def test_no_example_is_left_out():
     folders = {path.parent.name for path in EXAMPLES.glob("*/CMakeLists.txt")}
     assert folders == {case[0] for case in CASES} | TESTED_BELOW
@@ -43,7 +31,9 @@ def test_no_example_is_left_out():
 def test_example(example, framework, registered, env, tmp_path):
     project = copy_of(example, tmp_path)
     before = set(project.folder.iterdir())
-    result = buildfix("build", project.folder, "--python", env(framework), "--json").ok()
+    result = buildfix(
+        "build", project.folder, "--python", env(framework), "--no-cuda", "--json"
+    ).ok()
 
     (op,) = result.json["ops"]
     assert {each["name"]: each["kernels"] for each in op["registrations"]} == registered
@@ -76,9 +66,9 @@ def test_stable_abi_op_runs_on_a_later_torch(env, tmp_path):
 
 
 def test_cpu_op_builds_against_cuda_torch_where_find_package_fails(env, tmp_path):
-    python, source = env("torch-cuda"), EXAMPLES / "torch_rms_norm/rms_norm.cpp"
+    python = env("torch-cuda")
     project = copy_of("torch_rms_norm", tmp_path)
-    project.define(f'add_framework_op(rms_norm SOURCES "{source}")')
+    project.define("add_framework_op(rms_norm SOURCES rms_norm.cpp)")
     no_toolkit = {"CUDACXX": tmp_path / "no-nvcc", "CUDA_HOME": tmp_path / "no-cuda"}
     project.build(python, **no_toolkit).ok()
     check_values(project, python, project.out / "rms_norm.so")

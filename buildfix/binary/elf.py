@@ -37,6 +37,10 @@ class SharedLibrary:
         return [tag.needed for tag in self._tags("DT_NEEDED")]
 
     @cached_property
+    def soname(self) -> str:
+        return next((str(tag.soname) for tag in self._tags("DT_SONAME")), self.path.name)
+
+    @cached_property
     def search_path(self) -> list[Path]:
         """The folders of RUNPATH, or else of RPATH."""
         entries = [tag.runpath for tag in self._tags("DT_RUNPATH")]

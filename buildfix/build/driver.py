@@ -28,7 +28,6 @@ from buildfix.probe.interpreter import Choice, choose_interpreter
 @dataclass(frozen=True)
 class Options:
     python: str | None = None
-    framework: str | None = None
     definitions: Mapping[str, str] = field(default_factory=dict)
     jobs: int | None = None
     fresh: bool = False
@@ -116,8 +115,6 @@ class Build:
         # The user's definitions outlive a fresh start that buildfix makes by itself.
         chosen = {} if self._options.fresh else last.get("chosen", {})
         chosen = {**chosen, **self._options.definitions}
-        if self._options.framework:
-            chosen["BUILDFIX_FRAMEWORK"] = self._options.framework
         compiler = self._compiler(chosen, {} if self._options.fresh else cache)
         fresh = fresh or compiler != cache.get("CMAKE_CXX_COMPILER", compiler)
 

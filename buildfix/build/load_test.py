@@ -9,9 +9,11 @@ from pathlib import Path
 from buildfix.build.project import Project
 from buildfix.build.tools import Progress
 from buildfix.cmake.manifest import Manifest, built_ops, op_folder
+from buildfix.cuda_model import DRIVER_LIBRARIES
 from buildfix.errors import BuildfixError
-from buildfix.files import digest, identities, write_if_changed
+from buildfix.files import digest, identities, mapped, write_if_changed
 from buildfix.model import Finding, Registration
+from buildfix.probe.cuda.driver import find_driver
 from buildfix.probe.remote import TaskError, run_task
 
 
@@ -21,8 +23,9 @@ class BuiltOp:
     framework: str
     version: str
     python: str
-    registrations: list[Registration] | None
-    """None if the op opted out of the load test."""
+    registrations: list[Registration]
+    load_test_skipped: str | None
+    """Why the op was not loaded."""
 
 
 def load_test_all(
@@ -30,12 +33,15 @@ def load_test_all(
 ) -> tuple[list[BuiltOp], list[Finding]]:
     ops, warnings = [], []
     for manifest, library in built_ops(project.state, config):
-        registrations = None
-        if "load-failed" not in manifest.skip_checks:
-            registrations = _registrations(project, manifest, library, progress)
+        skipped = _reason_to_skip(manifest, library)
+        registrations = [] if skipped else _registrations(project, manifest, library, progress)
         facts = manifest.facts
-        ops.append(BuiltOp(str(library), facts.name, facts.version, manifest.python, registrations))
-        if registrations == [] and "registration-dropped" not in manifest.skip_checks:
+        ops.append(
+            BuiltOp(
+                str(library), facts.name, facts.version, manifest.python, registrations, skipped
+            )
+        )
+        if not (registrations or skipped or "registration-dropped" in manifest.skip_checks):
             warnings.append(
                 Finding(
                     "registration-dropped",
@@ -48,6 +54,16 @@ def load_test_all(
         fix = "Declare one with add_framework_op."
         warnings.append(Finding("no-ops", "the project built no op.", fix, severity="warning"))
     return ops, warnings
+
+
+def _reason_to_skip(manifest: Manifest, library: Path) -> str | None:
+    if "load-failed" in manifest.skip_checks:
+        return "it is turned off"
+    with mapped(library) as binary:
+        links_driver = any(binary.find(f"\0{name}\0".encode()) >= 0 for name in DRIVER_LIBRARIES)
+    if not links_driver:
+        return None
+    return None if find_driver() else "it links the NVIDIA driver, and this machine has none"
 
 
 def _registrations(

@@ -82,6 +82,8 @@ def _report_progress(line: str, progress: Progress) -> bool:
         progress.status(_shortened(step[3] or step[5] or ""), done)
     elif line.startswith("-- buildfix: "):
         progress.status(line.removeprefix("-- buildfix: "))
+    elif line.startswith(("-- Found CUDA", "-- CUDA architectures: ", "-- Left out, ")):
+        progress.note(line.removeprefix("-- "))
     return bool(step) or line.startswith(("-- ", "ninja: no work"))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from dataclasses import asdict
 from pathlib import Path
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 @click.option("--build-dir", type=click.Path(path_type=Path), help="Default: build, in DIR.")
 @click.option("--name", help="For bare sources, the op's name. Default: the first file's.")
 @shared.stable_abi_option
+@click.option("--cuda/--no-cuda", default=None, help="Force CUDA_SOURCES in or out.")
+@shared.cuda_home_option
 @click.option(
     "-D", "definitions", multiple=True, metavar="NAME=VALUE", help="Set a CMake variable."
 )
@@ -40,6 +43,8 @@ def build(
     build_dir: Path | None,
     name: str | None,
     stable_abi: str | None,
+    cuda: bool | None,
+    cuda_home: str | None,
     definitions: tuple[str, ...],
     jobs: int | None,
     fresh: bool,
@@ -59,10 +64,14 @@ def build(
         from buildfix.build.project import find_project
 
         project = find_project(paths, build_dir, OpKind(name=name, stable_abi=stable_abi))
-        framework = frameworks.by_name(framework).name if framework else None
-        options = Options(
-            python, framework, dict(map(_definition, definitions)), jobs, fresh, verbose
-        )
+        variables = dict(map(_definition, definitions))
+        if framework:
+            variables["BUILDFIX_FRAMEWORK"] = frameworks.by_name(framework).name
+        if cuda is not None:
+            variables["FRAMEWORK_OP_WITH_CUDA"] = "ON" if cuda else "OFF"
+        if cuda_home:
+            variables["BUILDFIX_CUDA_HOME"] = os.path.abspath(os.path.expanduser(cuda_home))
+        options = Options(python, variables, jobs, fresh, verbose)
         with TerminalProgress() as progress:
             run = Build(project, options, progress)
             report.findings = run.findings
@@ -81,10 +90,10 @@ def _definition(text: str) -> tuple[str, str]:
 
 def _show(op: BuiltOp) -> None:
     built = click.style("Built", fg="green", bold=True)
-    tested = "not load-tested" if op.registrations is None else "it loads"
+    tested = f"load test skipped: {op.load_test_skipped}" if op.load_test_skipped else "it loads"
     listed = " and registers:" if op.registrations else "."
     click.echo(f"{built} {short_path(op.path)} for {op.framework} {op.version}; {tested}{listed}")
-    width = max((len(each.name) for each in op.registrations or []), default=0)
-    for each in op.registrations or []:
+    width = max((len(each.name) for each in op.registrations), default=0)
+    for each in op.registrations:
         kernels = click.style(", ".join(each.kernels), dim=True)
         click.echo(f"  {printable(each.name):{width}}  {kernels}".rstrip())

@@ -41,9 +41,9 @@ def _link(manifest: Path, command: Sequence[str]) -> int:
 
 
 def _answer(protocol: str, question: str, state: Path) -> int:
-    from buildfix.cmake.answers import ANSWERS, PROTOCOL
+    from buildfix.cmake.answers import ANSWERS
     from buildfix.cmake.environment import Environment
-    from buildfix.cmake.request import read_request
+    from buildfix.cmake.request import PROTOCOL, read_request
     from buildfix.cmake.script import Script
     from buildfix.files import write_if_changed
     from buildfix.probe.system import require_supported_system

@@ -9,19 +9,27 @@ import click
 from buildfix.cli import shared
 from buildfix.cli.terminal import TerminalProgress
 from buildfix.errors import BuildfixError
-from buildfix.generate.cmake import remembered_python
-from buildfix.generate.command_line import compile_flags, for_shell, link_flags
-from buildfix.model import OpKind
-from buildfix.plan import make_plan
+from buildfix.generate.command_line import compile_flags, for_shell, link_flags, nvcc_flags
+from buildfix.model import Compiler, Facts, Finding, Interpreter, OpKind
+from buildfix.plan.architectures import choose_architectures
+from buildfix.plan.cuda import CudaKind
+from buildfix.plan.op import make_plan
 from buildfix.probe.compiler import default_compiler, probe_compiler
+from buildfix.probe.cuda.driver import driver_findings
+from buildfix.probe.cuda.host import choose_host_compiler
+from buildfix.probe.cuda.search import explicit_choice, search_toolkits
+from buildfix.probe.cuda.setup import complete, requested_architectures, wants_cuda
 from buildfix.probe.framework import choose_framework, framework_facts
-from buildfix.probe.interpreter import Choice, choose_interpreter
-from buildfix.settings import load_settings
+from buildfix.settings import Settings, load_settings
 
 
 @click.command(short_help="Print the flags for a Makefile or a compiler line.")
 @click.option("--cflags", is_flag=True, help="Print the compiler's flags.")
 @click.option("--libs", is_flag=True, help="Print the linker's flags; put them after the sources.")
+@click.option("--nvccflags", is_flag=True, help="Print nvcc's flags.")
+@click.option("--nvcc", is_flag=True, help="Print the path of nvcc, before any flags.")
+@click.option("--cuda", is_flag=True, help="For an op with CUDA code: add its headers and runtime.")
+@shared.cuda_home_option
 @shared.python_option
 @shared.framework_option
 @click.option("--name", help="The op's name, for TORCH_EXTENSION_NAME and its kin.")
@@ -31,6 +39,10 @@ from buildfix.settings import load_settings
 def flags(
     cflags: bool,
     libs: bool,
+    nvccflags: bool,
+    nvcc: bool,
+    cuda: bool,
+    cuda_home: str | None,
     python: str | None,
     framework: str | None,
     name: str | None,
@@ -38,23 +50,28 @@ def flags(
     stable_abi: str | None,
     as_json: bool,
 ) -> None:
-    """Print the flags that an op needs with the compiler in CXX. With neither option, print both.
+    """Print the flags that an op needs with the compiler in CXX. By default, --cflags --libs.
 
     \b
     Examples:
       c++ -shared axpy.cpp -o axpy.so $(buildfix flags --cflags --libs)
+      $(buildfix flags --nvcc --nvccflags) -c axpy.cu
       buildfix flags --python ~/envs/tf --json
     """
     with shared.reporting(as_json) as report:
         settings = load_settings(Path.cwd())
-        explicit = Choice(python, "from --python") if python else None
-        interpreter = choose_interpreter(settings, explicit, remembered_python(Path("cmake")))
+        interpreter = shared.interpreter_here(python, settings)
         chosen = choose_framework(interpreter, framework, settings)
         with TerminalProgress() as progress:
             facts = framework_facts(interpreter, chosen, settings, progress.status)
             progress.note(f"Flags for {facts} in {interpreter}")
         compiler = probe_compiler(default_compiler(), facts)
-        plan = make_plan(facts, interpreter, compiler, OpKind(name, python_module, stable_abi))
+        cuda_kind = None
+        if cuda or nvcc or nvccflags:
+            cuda_kind, warnings = _cuda(interpreter, facts, compiler, settings, cuda_home)
+            report.findings += warnings
+        kind = OpKind(name, python_module, stable_abi)
+        plan = make_plan(facts, interpreter, compiler, kind, cuda_kind)
         if any(finding.is_error for finding in plan.findings):
             raise BuildfixError(*plan.findings)
 
@@ -67,6 +84,22 @@ def flags(
             "cflags": compile_flags(plan),
             "libs": link_flags(plan),
         }
-        parts = ["cflags", "libs"] if cflags == libs else ["cflags" if cflags else "libs"]
+        if plan.cuda:
+            report.result["nvcc"] = plan.cuda.setup.toolkit.nvcc
+            report.result["nvccflags"] = nvcc_flags(plan, plan.cuda)
+        asked = {"nvccflags": nvccflags, "cflags": cflags, "libs": libs}
+        parts = [part for part in asked if asked[part]] or ([] if nvcc else ["cflags", "libs"])
+        words = [report.result["nvcc"]] if nvcc else []
         if not as_json:
-            click.echo(for_shell(word for part in parts for word in report.result[part]))
+            click.echo(for_shell([*words, *(w for part in parts for w in report.result[part])]))
+
+
+def _cuda(
+    interpreter: Interpreter, facts: Facts, compiler: Compiler, settings: Settings, home: str | None
+) -> tuple[CudaKind, list[Finding]]:
+    search = search_toolkits(interpreter, facts, explicit_choice(settings, home))
+    host = choose_host_compiler(search.require(), facts, compiler)
+    setup = complete(search.require(), host, interpreter, facts)
+    architectures, _ = choose_architectures(requested_architectures(facts, settings), setup, facts)
+    kind = CudaKind(setup, architectures, wants_cuda(facts, settings))
+    return kind, [*search.findings, *driver_findings(setup.driver, setup.toolkit)]

@@ -14,8 +14,11 @@ import click
 from buildfix import frameworks
 from buildfix.cli.terminal import show_findings
 from buildfix.errors import BuildfixError, file_problem
-from buildfix.model import Finding
+from buildfix.generate.cmake import remembered_python
+from buildfix.model import Finding, Interpreter
+from buildfix.probe.interpreter import Choice, choose_interpreter
 from buildfix.probe.system import require_supported_system
+from buildfix.settings import Settings
 
 python_option = click.option(
     "--python", metavar="PATH", help="The interpreter that has the framework, or its environment."
@@ -25,10 +28,19 @@ framework_option = click.option(
     metavar="NAME",
     help=f"One of {', '.join(frameworks.known())}; needed only if several are installed.",
 )
+cuda_home_option = click.option(
+    "--cuda-home", metavar="PATH", help="The CUDA toolkit, or its nvcc. Default: the best match."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 stable_abi_option = click.option(
     "--stable-abi", metavar="RELEASE", help="Target torch's stable ABI, such as 2.10."
 )
+
+
+def interpreter_here(python: str | None, settings: Settings) -> Interpreter:
+    """The interpreter for the project in the current folder."""
+    explicit = Choice(python, "from --python") if python else None
+    return choose_interpreter(settings, explicit, remembered_python(settings.folder / "cmake"))
 
 
 @dataclass

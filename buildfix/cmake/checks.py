@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from buildfix.cmake.graph import Graph
 from buildfix.cmake.request import KEYWORDS, Fields
@@ -20,7 +20,7 @@ def rejected_arguments(request: Fields) -> InputError:
             return usage_error(
                 f"{request['op']}: '{word}' follows no keyword.", "Put SOURCES before it."
             )
-        return _unknown_keyword(request["op"], word)
+        return _unknown_keyword(request["op"], word, request["keywords"].split(";"))
     keyword = request["without_value"].split(";")[0]
     return usage_error(f"{request['op']}: {keyword} has no value.", "Give it one, or remove it.")
 
@@ -35,11 +35,16 @@ def check_op(graph: Graph, demand: Demand) -> Iterator[Finding]:
                 and not graph.find(word)
                 and nearest(word, KEYWORDS, LOOKS_LIKE_KEYWORD)
             ):
-                raise _unknown_keyword(op.name, word)
+                raise _unknown_keyword(op.name, word, KEYWORDS)
     if not op["SOURCES"] and not graph.helpers(op):
+        if op.argument("CUDA_SOURCES"):
+            raise usage_error(
+                f"{op.name} has only CUDA_SOURCES, and CUDA is off for {demand.plan.facts}.",
+                "Use a CUDA build of the framework, or list the files after SOURCES.",
+            )
         raise usage_error(f"{op.name} has no sources.", "List them after SOURCES.")
     yield from demand.plan.findings
 
 
-def _unknown_keyword(op: str, word: str) -> InputError:
-    return usage_error(f"{op}: unknown keyword '{word}'.", suggestion(word, KEYWORDS))
+def _unknown_keyword(op: str, word: str, keywords: Sequence[str]) -> InputError:
+    return usage_error(f"{op}: unknown keyword '{word}'.", suggestion(word, keywords))

@@ -6,13 +6,14 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from buildfix.cmake import user_flags
+from buildfix.cmake.cuda_ops import cuda_sources
 from buildfix.cmake.graph import Graph
 from buildfix.cmake.request import Target
 from buildfix.cmake.roles import Demand, Role
 from buildfix.cmake.script import Script, when
 from buildfix.diagnose.flags import UserFlag, abi_conflicts, standard_of, standard_too_high
-from buildfix.model import Finding
-from buildfix.plan import hide_paths
+from buildfix.model import FINGERPRINT_MACRO, Finding
+from buildfix.plan.op import hide_paths
 
 HOST_LANGUAGES = "$<COMPILE_LANGUAGE:C,CXX>"
 NO_LIMIT = 99
@@ -25,11 +26,13 @@ class CompileRules:
         self._overrides: dict[str, str] = {}
 
     def apply(self, target: Target, role: Role) -> Iterator[Finding]:
-        flags = user_flags.target_flags(self._graph, target)
+        flags = user_flags.target_flags(self._graph, target, "CXX")
+        has_cuda = bool(cuda_sources(self._graph, target))
         abi = {macro: demand.plan.abi_macros[macro] for macro, demand in role.abi.items()}
         if abi:
             framework = str(next(iter(role.abi.values())).plan.facts)
             everywhere = [*flags, *user_flags.source_flags(self._graph, target)]
+            everywhere += user_flags.target_flags(self._graph, target, "CUDA") if has_cuda else []
             yield from abi_conflicts(everywhere, abi, target.name, framework)
         self._script.append(target.name, "COMPILE_DEFINITIONS", definitions(abi))
         if role.is_helper:
@@ -37,15 +40,15 @@ class CompileRules:
         if role.demands:
             self._macros_and_includes(target, role)
             self._options(target, role, flags)
-            yield from self._standard(target, role.demands, flags)
+            yield from self.standard(target, role.demands, "CXX")
 
     def _macros_and_includes(self, target: Target, role: Role) -> None:
         # An op that another op links keeps its own macros, such as the stable ABI's.
         demands = [role.own] if role.own else role.demands
         macros = {name: value for each in demands for name, value in each.plan.macros.items()}
-        fingerprints = dict.fromkeys(each.plan.facts.fingerprint for each in demands)
-        if "BUILDFIX_FINGERPRINT" in macros:
-            macros["BUILDFIX_FINGERPRINT"] = "_".join(fingerprints)
+        if FINGERPRINT_MACRO in macros:
+            fingerprints = {each.plan.macros.get(FINGERPRINT_MACRO, "") for each in demands}
+            macros[FINGERPRINT_MACRO] = "_".join(sorted(fingerprints))
         macros |= role.own.plan.op_macros if role.own else {}
         self._script.append(target.name, "COMPILE_DEFINITIONS", definitions(macros))
 
@@ -68,49 +71,54 @@ class CompileRules:
                 if any(UNDOES_PIC.fullmatch(flag.text) for flag in flags):
                     self._override(target, when(HOST_LANGUAGES, "-fPIC"))
         first = role.demands[0]
-        if any(option.startswith("-fmacro-prefix-map") for option in options):
-            # The last map that matches wins, and an environment can be inside the project.
-            options = [*hide_paths(first.compiler, self._roots), *options]
+        options = [*self.hidden_roots(first), *options]
         self._script.append(
             target.name, "COMPILE_OPTIONS", (when(HOST_LANGUAGES, o) for o in options)
         )
 
         languages = [
-            each for each in ("C", "CXX") if not user_flags.sets_optimization(target, each)
+            each
+            for each in ("C", "CXX", "CUDA")
+            if not user_flags.sets_optimization(self._graph, target, each)
         ]
         if languages and (role.own or role.is_helper):
             condition = f"$<AND:$<CONFIG:>,$<COMPILE_LANGUAGE:{','.join(languages)}>>"
             levels = [when(condition, level) for level in first.plan.optimization]
             self._script.call("target_compile_options", target.name, "BEFORE", "PRIVATE", *levels)
 
-    def _standard(
-        self, target: Target, demands: list[Demand], flags: list[UserFlag]
-    ) -> Iterator[Finding]:
-        lowest = max(demands, key=lambda each: each.plan.cxx_standard)
-        highest = min(demands, key=lambda each: each.plan.max_cxx_standard or NO_LIMIT)
-        minimum, maximum = lowest.plan.cxx_standard, highest.plan.max_cxx_standard or NO_LIMIT
+    def hidden_roots(self, demand: Demand) -> list[str]:
+        """These go first: the last matching map wins, and the project can hold an environment."""
+        hides_paths = any(each.startswith("-fmacro-prefix-map") for each in demand.plan.options)
+        return hide_paths(demand.compiler, self._roots) if hides_paths else []
+
+    def standard(self, target: Target, demands: list[Demand], language: str) -> Iterator[Finding]:
+        minimum = max(each.plan.cxx_standard for each in demands)
         if not minimum:
             return
-        if minimum > maximum:  # No standard suits both frameworks' headers, so it includes neither.
-            maximum = NO_LIMIT
+        # Where no standard suits the headers of two frameworks, the target includes neither.
+        limits = [
+            (each.plan.max_cxx_standard or NO_LIMIT, str(each.plan.facts)) for each in demands
+        ]
+        maximum, limiter = min(limit for limit in limits if limit[0] >= minimum)
+
+        flags = user_flags.target_flags(self._graph, target, language)
         by_flag = [flag for flag in flags if standard_of(flag.text)][-1:]
         asked = [(standard_of(flag.text) or 0, f"{flag.text} in {flag.origin}") for flag in by_flag]
-        asked = asked or list(user_flags.requested_standards(self._graph, target))
-        default = min(lowest.compiler.default_cxx_standard, maximum), "the compiler"
-        standard, origin = max(
-            *asked or [default], (minimum, f"{lowest}, which links {target.name},")
-        )
-        if standard > maximum:
-            yield standard_too_high(standard, maximum, origin, str(highest.plan.facts))
+        asked = asked or list(user_flags.requested_standards(self._graph, target, language))
+        default = demands[0].compiler.default_cxx_standard if language == "CXX" else minimum
+        chosen, origin = max(asked, default=(min(default, maximum), ""))
+        if chosen > maximum:
+            yield standard_too_high(chosen, maximum, origin, limiter)
 
-        self._script.set(target.name, "CXX_STANDARD", standard)
-        self._script.set(target.name, "CXX_STANDARD_REQUIRED", "ON")
-        if not target["CXX_SCAN_FOR_MODULES"] and standard > max([0, *(each[0] for each in asked)]):
+        standard = max(chosen, minimum)
+        self._script.set(target.name, f"{language}_STANDARD", standard)
+        self._script.set(target.name, f"{language}_STANDARD_REQUIRED", "ON")
+        if language == "CXX" and standard > chosen and not target["CXX_SCAN_FOR_MODULES"]:
             # Raising the standard would otherwise start a search for C++ modules.
             self._script.set(target.name, "CXX_SCAN_FOR_MODULES", "OFF")
         for flag in by_flag:
-            dialect = "gnu" if "gnu" in flag.text else "c"
-            self._override(target, when("$<COMPILE_LANGUAGE:CXX>", f"-std={dialect}++{standard}"))
+            option = f"-std={'gnu' if 'gnu' in flag.text else 'c'}++{standard}"
+            self._override(target, when(f"$<COMPILE_LANGUAGE:{language}>", option))
 
     def _override(self, target: Target, option: str) -> None:
         """Put an option after those that the target inherits, through the last library it links."""

@@ -9,8 +9,7 @@ from pathlib import Path
 from buildfix.cmake.request import Fields
 from buildfix.errors import BuildfixError
 from buildfix.generate.cmake import remembered_python
-from buildfix.model import Compiler, Facts, Finding, Interpreter, OpKind, Plan
-from buildfix.plan import make_plan
+from buildfix.model import Compiler, Facts, Finding, Interpreter
 from buildfix.probe.compiler import probe_compiler
 from buildfix.probe.framework import Announce, choose_framework, framework_facts
 from buildfix.probe.interpreter import Choice, choose_interpreter, keep_interpreter
@@ -55,10 +54,6 @@ class Environment:
             facts = framework_facts(interpreter, name, self.settings, self._announce)
             self.selections[python, framework] = Selection(interpreter, facts)
         return self.selections[python, framework]
-
-    def plan(self, selection: Selection, directory: Fields, kind: OpKind) -> Plan:
-        compiler = self.compiler(selection, directory)
-        return make_plan(selection.facts, selection.interpreter, compiler, kind)
 
     def compiler(self, selection: Selection, directory: Fields) -> Compiler:
         compiler = probe_compiler(compiler_command(directory), selection.facts)

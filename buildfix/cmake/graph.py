@@ -50,10 +50,17 @@ class Graph:
         value = ";".join(target[name] for name in names)
         return [item.text for item in genex.items(value, self.context)]
 
+    def add_link(self, target: Target, linked: Target) -> None:
+        self.links[target].append(Link(linked, frozenset(), is_whole=False))
+        self.linked_by[linked].append(target)
+
+    def below(self, op: Target) -> list[Target]:
+        """This target and whatever it links, however deep."""
+        return _reach([op], lambda target: (link.target for link in self.links[target]))
+
     def helpers(self, op: Target) -> list[Target]:
-        """The libraries that the project compiles and this op links, however deep."""
-        below = _reach([op], lambda target: (link.target for link in self.links[target]))
-        return [target for target in below if target.is_compiled and target is not op]
+        """The libraries that the project compiles and this op links."""
+        return [target for target in self.below(op)[1:] if target.is_compiled]
 
     def users(self, targets: Iterable[Target]) -> list[Target]:
         """These targets and whatever links them, however deep."""

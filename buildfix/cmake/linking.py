@@ -11,7 +11,7 @@ from buildfix.cmake.graph import FRAMEWORK_PREFIX, Graph
 from buildfix.cmake.manifest import Manifest, prune_manifests
 from buildfix.cmake.request import Target, is_on
 from buildfix.cmake.roles import Demand, Roles
-from buildfix.cmake.script import Script
+from buildfix.cmake.script import Script, when
 from buildfix.errors import suggestion, usage_error
 
 KEEP_NEEDED = "FRAMEWORK_OP_NEEDED"
@@ -67,7 +67,7 @@ class LinkRules:
         parts = (self._roles.of.get(each) for each in (target, *self._graph.helpers(target)))
         demands = (demand for role in parts if role for demand in role.demands)
         options = dict.fromkeys(option for each in demands for option in each.plan.link_options)
-        self._script.append(target.name, "LINK_OPTIONS", options)
+        self._script.append(target.name, "LINK_OPTIONS", (when("HOST_LINK", o) for o in options))
 
     def _keep_registrations(self, unit: Target, demands: Sequence[Demand]) -> None:
         """Link the helpers' objects themselves.
@@ -115,7 +115,10 @@ class LinkRules:
             name=op.name,
             python=demand.selection.interpreter.executable,
             facts=demand.plan.facts,
-            libraries=demand.plan.libraries,
+            libraries=[
+                *demand.plan.libraries,
+                *(demand.plan.cuda.runtime if demand.plan.cuda else ()),
+            ],
             helper_archives=[
                 f"lib{each['OUTPUT_NAME'] or each.name}.a" for each in self._graph.helpers(op)
             ],

@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 import shlex
 import subprocess
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple
 from pathlib import Path
+from typing import Any
 
 from buildfix import __version__
+from buildfix.cmake.cuda_choices import CudaChoices
 from buildfix.cmake.environment import Environment, compiler_command
 from buildfix.cmake.request import Fields, Target, fields
 from buildfix.cmake.script import Script
@@ -23,18 +25,28 @@ STAMP_FILE = "environment.stamp"
 
 
 def add_refresh_step(
-    script: Script, environment: Environment, targets: Iterable[Target], command: Sequence[str]
+    script: Script,
+    environment: Environment,
+    targets: Iterable[Target],
+    command: Sequence[str],
+    uses_cuda: Sequence[tuple[str, str]],
+    is_final: bool,
 ) -> None:
+    """`uses_cuda` are the selections whose toolkit is watched.
+
+    Unless this configure `is_final`, the next build starts with another.
+    """
     targets = list(targets)
     compilers = sorted({compiler_command(target.directory)[0] for target in targets})
     watch = {
         "context": environment.context,
         "selections": list(environment.selections),
         "compilers": compilers,
+        "uses_cuda": uses_cuda,
     }
     write_if_changed(environment.state / WATCH_FILE, json.dumps(watch))
     stamp = environment.state / STAMP_FILE
-    write_if_changed(stamp, _fingerprint(environment, compilers))
+    write_if_changed(stamp, _fingerprint(environment, watch) if is_final else "provisional")
 
     step = ("COMMAND", *command, "COMMENT", "Checking the framework", "VERBATIM")
     if "Ninja" in environment.context["CMAKE_GENERATOR"]:
@@ -60,7 +72,7 @@ def refresh(state: Path, announce: Announce) -> int:
         environment = Environment(context, state, announce)
         for python, framework in watch["selections"]:
             environment.select(python, framework)
-        fingerprint = _fingerprint(environment, watch["compilers"])
+        fingerprint = _fingerprint(environment, watch)
     except BuildfixError:
         fingerprint = ""  # The configure that follows reports it.
 
@@ -77,12 +89,21 @@ def _configure(context: Fields) -> int:
     return subprocess.run([context["CMAKE_COMMAND"], *folders]).returncode
 
 
-def _fingerprint(environment: Environment, compilers: Sequence[str]) -> str:
+def _fingerprint(environment: Environment, watch: Mapping[str, Any]) -> str:
+    choices = CudaChoices(environment)
+    with_cuda = [environment.select(*each) for each in watch["uses_cuda"]]
     selections = environment.selections.values()
     return digest(
         __version__,
         [(each.interpreter.executable, each.facts.fingerprint) for each in selections],
         [str(value) for value in astuple(environment.settings)],
         # Asked, not read from disk: the path can be a wrapper such as ccache.
-        [subprocess.getoutput(f"LC_ALL=C {shlex.quote(path)} --version") for path in compilers],
+        [
+            subprocess.getoutput(f"LC_ALL=C {shlex.quote(path)} --version")
+            for path in watch["compilers"]
+        ],
+        [
+            (choices.toolkit(each).fingerprint, choices.default_architectures(each))
+            for each in with_cuda
+        ],
     )

@@ -6,11 +6,14 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from buildfix import frameworks
+from buildfix.cmake.cuda_ops import CudaOps
 from buildfix.cmake.environment import Environment, Selection
 from buildfix.cmake.graph import FRAMEWORK_PREFIX, Graph
 from buildfix.cmake.request import Target, is_on
 from buildfix.errors import BuildfixError, suggestion, usage_error
 from buildfix.model import Compiler, Finding, OpKind, Plan
+from buildfix.plan.cuda import CudaKind
+from buildfix.plan.op import make_plan
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +42,8 @@ class Role:
 
 
 class Roles:
-    def __init__(self, graph: Graph, environment: Environment) -> None:
-        self._graph, self._environment = graph, environment
+    def __init__(self, graph: Graph, environment: Environment, cuda: CudaOps) -> None:
+        self._graph, self._environment, self._cuda = graph, environment, cuda
         self.of: dict[Target, Role] = defaultdict(Role)
         self.ops = [self._op_demand(target) for target in graph.targets.values() if target.is_op]
         for demand in self.ops:
@@ -53,20 +56,21 @@ class Roles:
         self._spread_abi()
 
     def _op_demand(self, op: Target) -> Demand:
+        name = "" if "$<" in op["OUTPUT_NAME"] else op["OUTPUT_NAME"]
         kind = OpKind(
-            name=op["OUTPUT_NAME"]
-            if op["OUTPUT_NAME"] and "$<" not in op["OUTPUT_NAME"]
-            else op.name,
+            name=name or op.name,
             python_module=is_on(op.argument("PYTHON_MODULE")),
             stable_abi=op.argument("STABLE_ABI") or None,
             omit_flags=op.arguments("OMIT_FLAGS"),
         )
         selection = self._environment.select(op.argument("PYTHON"), op.argument("FRAMEWORK"))
-        return self._demand(op, selection, kind)
+        return self._demand(op, selection, kind, self._cuda.kind(op, selection))
 
-    def _demand(self, owner: Target, selection: Selection, kind: OpKind) -> Demand:
+    def _demand(
+        self, owner: Target, selection: Selection, kind: OpKind, cuda: CudaKind | None = None
+    ) -> Demand:
         compiler = self._environment.compiler(selection, owner.directory)
-        plan = self._environment.plan(selection, owner.directory, kind)
+        plan = make_plan(selection.facts, selection.interpreter, compiler, kind, cuda)
         return Demand(owner, selection, compiler, kind, plan)
 
     def _assign_framework_targets(self) -> dict[str, Demand]:

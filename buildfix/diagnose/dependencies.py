@@ -24,7 +24,8 @@ class Dependencies:
 
     def find_linked(self, name: str) -> SharedLibrary | None:
         """What the linker took for this name."""
-        return next(filter(None, (shared_library(p.parent / name) for p in self._linked)), None)
+        libraries = filter(None, map(shared_library, self._linked))
+        return next((library for library in libraries if library.soname == name), None)
 
     def scope(self, root: SharedLibrary) -> Iterator[SharedLibrary]:
         """The library and all that it needs, in the order in which symbols are looked up."""
@@ -44,12 +45,12 @@ class Dependencies:
             yield Path(name)
         yield from (path for path in self._loaded if f"{path.name}.".startswith(f"{name}."))
         yield from (folder / name for folder in needed_by.search_path)
-        yield from _system_libraries().get(name, [])
+        yield from system_libraries().get(name, [])
         yield from (Path(folder, name) for folder in ("/lib64", "/usr/lib64", "/lib", "/usr/lib"))
 
 
 @cache
-def _system_libraries() -> dict[str, list[Path]]:
+def system_libraries() -> dict[str, list[Path]]:
     ldconfig = shutil.which("ldconfig", path="/sbin:/usr/sbin:/usr/bin")
     listing = subprocess.run([ldconfig, "-p"], capture_output=True).stdout if ldconfig else b""
     found: dict[str, list[Path]] = {}

@@ -23,12 +23,18 @@ class UserFlag(NamedTuple):
 def joined_flags(words: Iterable[str], origin: str) -> Iterator[UserFlag]:
     """The flags among these words, with `-D NAME` joined into `-DNAME`."""
     pending = ""
-    for word in words:
+    for word in (part for each in words for part in _forwarded(each)):
         if word in ("-D", "-U"):
             pending = word
         else:
-            yield UserFlag(pending + word.removeprefix("-Wp,"), origin)
+            yield UserFlag(pending + word, origin)
             pending = ""
+
+
+def _forwarded(word: str) -> list[str]:
+    """The flags that this word hands on to the preprocessor or to nvcc's host compiler."""
+    prefix = re.match(r"-Wp,|-Xcompiler=|--compiler-options=", word)
+    return word[prefix.end() :].split(",") if prefix else [word]
 
 
 def standard_of(flag: str) -> int | None:

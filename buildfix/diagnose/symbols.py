@@ -10,8 +10,10 @@ from pathlib import Path
 from buildfix.binary.elf import SharedLibrary, shared_library
 from buildfix.binary.names import demangle, namesakes, without_abi
 from buildfix.binary.objects import symbol_index
+from buildfix.cuda_model import DRIVER_LIBRARIES
 from buildfix.diagnose.dependencies import Dependencies
 from buildfix.diagnose.link_line import LinkLine
+from buildfix.errors import first_few
 from buildfix.model import ABI_MACRO, Facts, Finding
 
 # The interpreter, or a preloaded sanitizer, provides these.
@@ -19,14 +21,20 @@ PROVIDED_AT_RUN_TIME = (
     *("Py", "_Py"),
     *(f"__{each}_" for each in ("asan", "hwasan", "lsan", "msan", "tsan", "ubsan", "sanitizer")),
 )
-SYMBOLS_SHOWN = 5
 SYMBOLS_TRACED = 40
 
 
 def missing_libraries(op: SharedLibrary, line: LinkLine, facts: Facts) -> Iterator[Finding]:
     dependencies = Dependencies(facts.loaded_libraries, line.libraries)
+    for folder in op.search_path:
+        if folder.name == "stubs" and (folder / "libcuda.so").exists():
+            yield Finding(
+                "library-not-found",
+                f"{op.name} would search {folder}, whose libraries are only for the linker.",
+                "Link the target CUDA::cuda_driver instead of the stub's path.",
+            )
     for name in op.needed:
-        if not dependencies.find(name, op):
+        if name not in DRIVER_LIBRARIES and not dependencies.find(name, op):
             linked = dependencies.find_linked(name)
             yield Finding(
                 "library-not-found",
@@ -91,7 +99,7 @@ def _causes(name: str, missing: list[str], line: LinkLine, facts: Facts) -> Iter
                 "missing-library",
                 f"{name} uses {path.name}, but does not link it.",
                 "Add PYTHON_MODULE to the op." if for_modules else f"Add {path} to its LIBRARIES.",
-                _listing(sorted(provided)),
+                first_few([demangle(symbol) for symbol in sorted(provided)]),
             )
     if missing:
         count = "a symbol" if len(missing) == 1 else f"{len(missing)} symbols"
@@ -100,7 +108,7 @@ def _causes(name: str, missing: list[str], line: LinkLine, facts: Facts) -> Iter
             f"{name} would not load: it needs {count} that nothing defines.",
             "Add the source or library with the definition. "
             "If the process provides it, list it under ALLOW_UNDEFINED.",
-            _listing(missing),
+            first_few([demangle(symbol) for symbol in missing]),
         )
 
 
@@ -118,11 +126,3 @@ def _abi_twin(missing: Sequence[str], line: LinkLine) -> tuple[str, str, Path] |
                 if without_abi(other) == neutral and demangle(other) != readable:
                     return symbol, other, path
     return None
-
-
-def _listing(symbols: Sequence[str]) -> list[str]:
-    hidden = len(symbols) - SYMBOLS_SHOWN
-    return [
-        *map(demangle, symbols[:SYMBOLS_SHOWN]),
-        *([f"and {hidden} more"] if hidden > 0 else []),
-    ]

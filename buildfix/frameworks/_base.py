@@ -21,6 +21,8 @@ class Framework(ABC):
     """Names that occur in a library built for it."""
     registrars: Sequence[str] = ()
     """Parts of the symbols that an object calls to register an op or a kernel."""
+    architectures_variable: str | None = None
+    """The environment variable in which its users list GPU architectures."""
 
     @abstractmethod
     def describe(self) -> Facts:

@@ -8,7 +8,9 @@ from typing import Any, Callable
 
 from buildfix.files import mapped
 from buildfix.frameworks._base import Framework, Ops, existing
-from buildfix.model import Facts, Needs, OpLibrary, Registration
+from buildfix.model import CudaFacts, Facts, Needs, OpLibrary, Registration
+
+CUDA_SUFFIX = re.compile(r"(?<=.)(_?(Cuda|CUDA|Gpu|GPU)|_cuda|_gpu)$")
 
 
 class Jax(Framework):
@@ -28,6 +30,8 @@ class Jax(Framework):
             common=Needs(include_dirs=existing([jax.ffi.include_dir()])),
             # Handlers are found by symbol, and their macro sets no visibility.
             options=["-fvisibility=default"],
+            nvcc_options=["--expt-relaxed-constexpr"],
+            cuda=_cuda_facts(),
         )
 
     def load(self, library: OpLibrary) -> tuple[Any, list[Registration]]:
@@ -36,16 +40,33 @@ class Jax(Framework):
         # Until its backend starts, JAX only queues a handler, and drops a bad one unseen.
         jax.devices()
         handle = ctypes.CDLL(library.path)
+        platforms: dict[str, list[str]] = {}
 
-        def register(name: str) -> Callable[..., Any] | None:
-            if name not in library.c_functions:
-                return None
-            jax.ffi.register_ffi_target(name, jax.ffi.pycapsule(handle[name]), platform="cpu")
-            return _caller(name)
+        def register(target: str) -> Callable[..., Any] | None:
+            """Register `Name` for the CPU and `NameCuda` for CUDA, both as `Name`."""
+            for symbol in library.c_functions:
+                if CUDA_SUFFIX.sub("", symbol) == target and (symbol in handlers or not handlers):
+                    platform = "cpu" if symbol == target else "CUDA"
+                    jax.ffi.register_ffi_target(target, jax.ffi.pycapsule(handle[symbol]), platform)
+                    platforms.setdefault(target, []).append(platform)
+            return _caller(target) if target in platforms else None
 
-        names = _handlers(library)
-        ops = Ops({name: register(name) for name in names}, register)
-        return ops, [Registration(name, ["cpu"]) for name in names]
+        handlers = _handlers(library)
+        targets = dict.fromkeys(CUDA_SUFFIX.sub("", symbol) for symbol in handlers)
+        ops = Ops({target: register(target) for target in targets}, register)
+        return ops, [Registration(target, found) for target, found in platforms.items()]
+
+
+def _cuda_facts() -> CudaFacts | None:
+    """JAX's CUDA is a plugin, and it does not list its architectures."""
+    from jax._src.lib import cuda_versions
+
+    if cuda_versions is None:
+        return None
+    cuda, cudnn = cuda_versions.cuda_runtime_build_version(), cuda_versions.cudnn_build_version()
+    return CudaFacts(
+        f"{cuda // 1000}.{cuda % 1000 // 10}", f"{cudnn // 10000}.{cudnn % 10000 // 100}"
+    )
 
 
 def _handlers(library: OpLibrary) -> list[str]:

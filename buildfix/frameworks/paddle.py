@@ -7,7 +7,7 @@ from typing import Any
 
 from buildfix.files import mapped
 from buildfix.frameworks._base import Framework, Ops, existing, pybind11_abi_macros
-from buildfix.model import ABI_MACRO, Facts, Needs, OpLibrary, Registration
+from buildfix.model import ABI_MACRO, CudaFacts, Facts, Needs, OpLibrary, Registration
 
 
 class Paddle(Framework):
@@ -16,6 +16,7 @@ class Paddle(Framework):
     requirement = "paddlepaddle setuptools"
     markers = (b"libpaddle", b"libphi", b"_ZN6paddle")
     registrars = ("_ZN6paddle17OpMetaInfoBuilderC",)
+    architectures_variable = "PADDLE_CUDA_ARCH_LIST"
 
     def describe(self) -> Facts:
         import paddle
@@ -41,7 +42,8 @@ class Paddle(Framework):
             module=Needs(macros=pybind11_abi_macros(core)),
             plain=Needs(macros={"PADDLE_NO_PYTHON": "1"}),
             name_macro="PADDLE_EXTENSION_NAME",
-            cuda_version=paddle.version.cuda() if paddle.is_compiled_with_cuda() else None,
+            nvcc_options=["--expt-relaxed-constexpr", "-DNVCC", "-DEIGEN_USE_GPU"],
+            cuda=_cuda_facts(lib) if paddle.is_compiled_with_cuda() else None,
         )
 
     def load(self, library: OpLibrary) -> tuple[Any, list[Registration]]:
@@ -57,6 +59,17 @@ class Paddle(Framework):
         for name in names:
             exec(extension_utils._custom_api_content(name), wrappers)
         return Ops({name: wrappers[name] for name in names}), [Registration(n) for n in names]
+
+
+def _cuda_facts(lib: Path) -> CudaFacts:
+    from paddle import version
+
+    return CudaFacts(
+        version=version.cuda_version,
+        cudnn_version=".".join(version.cudnn_version.split(".")[:2]),
+        architectures=[str(each) for each in getattr(version, "compiled_cuda_archs", ())],
+        needs=Needs(macros={"PADDLE_WITH_CUDA": "1"}, libraries=existing([lib / "libphi_gpu.so"])),
+    )
 
 
 FRAMEWORK = Paddle()

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from buildfix.frameworks._base import Framework, existing
-from buildfix.model import Facts, Needs, OpLibrary, Registration
+from buildfix.model import CudaFacts, Facts, Needs, OpLibrary, Registration
+
+CUDA_HEADERS = "third_party/gpus/cuda/include"
 
 
 class TensorFlow(Framework):
@@ -19,6 +21,7 @@ class TensorFlow(Framework):
         "_ZN10tensorflow12OpDefBuilderC",
         "_ZN10tensorflow14kernel_factory17OpKernelRegistrar",
     )
+    architectures_variable = "TF_CUDA_COMPUTE_CAPABILITIES"
 
     def describe(self) -> Facts:
         import tensorflow as tf
@@ -50,7 +53,8 @@ class TensorFlow(Framework):
                 libraries=existing([*libraries, lib / "libtensorflow_cc.so.2"]),
             ),
             module=Needs(include_dirs=existing([include / "external/pybind11/include"])),
-            cuda_version=_cuda_version(include) if tf.test.is_built_with_cuda() else None,
+            nvcc_options=["--expt-relaxed-constexpr"],
+            cuda=_cuda_facts(include) if tf.test.is_built_with_cuda() else None,
         )
 
     def load(self, library: OpLibrary) -> tuple[Any, list[Registration]]:
@@ -83,15 +87,27 @@ def _version_macros(include: Path, version: str) -> dict[str, str]:
     }
 
 
-def _cuda_version(include: Path) -> str | None:
-    for header in include.glob("third_party/gpus/cuda/cuda_config.h"):
-        stated = re.search(r'TF_CUDA_VERSION "([\d.]+)"', header.read_text(encoding="utf-8"))
-        if stated:
-            return stated.group(1)
-    import tensorflow as tf
+def _cuda_facts(include: Path) -> CudaFacts:
+    from tensorflow.python.platform import build_info
 
-    build_info: dict[str, Any] = getattr(tf.sysconfig, "get_build_info", dict)()
-    return str(build_info.get("cuda_version", "")) or None
+    # Releases differ in where they say it: a dictionary, module attributes, or a header.
+    info = {**vars(build_info), **getattr(build_info, "build_info", {})}
+    header = include / "third_party/gpus/cuda/cuda_config.h"
+    text = header.read_text(encoding="utf-8") if header.exists() else ""
+    macros = dict(re.findall(r'#define TF_(\w+) "?([^"\n]*)', text))
+
+    def stated(name: str) -> str:
+        places = (info.get(name), info.get(f"{name}_number"), macros.get(name.upper()))
+        return str(next(filter(None, places), ""))
+
+    capabilities = re.findall(r"\d\.\d|\d+", stated("cuda_compute_capabilities"))
+    return CudaFacts(
+        version=".".join(stated("cuda_version").split(".")[:2]),
+        cudnn_version=stated("cudnn_version"),
+        architectures=[each.replace(".", "") for each in capabilities],
+        needs=Needs(macros={"GOOGLE_CUDA": "1"}),
+        toolkit_headers_as=None if (include / CUDA_HEADERS).exists() else CUDA_HEADERS,
+    )
 
 
 def _kernels() -> set[tuple[str, str, bytes]]:

@@ -6,9 +6,10 @@ import re
 from pathlib import Path
 from typing import Any, Mapping
 
+from buildfix.cuda_model import release
 from buildfix.errors import usage_error
 from buildfix.frameworks._base import Framework, Ops, existing, pybind11_abi_macros
-from buildfix.model import ABI_MACRO, Facts, Needs, OpLibrary, Registration
+from buildfix.model import ABI_MACRO, CudaFacts, Facts, Needs, OpLibrary, Registration
 
 FIRST_STABLE_ABI = (2, 9)
 DISPATCH_KEYS = (
@@ -27,6 +28,7 @@ class Torch(Framework):
     requirement = "torch"
     markers = (b"libtorch", b"libc10", b"aoti_torch_", b"_ZN5torch")
     registrars = ("_ZN5torch7LibraryC", "aoti_torch_library_init", "_ZN3c1017RegisterOperators")
+    architectures_variable = "TORCH_CUDA_ARCH_LIST"
 
     def describe(self) -> Facts:
         import torch
@@ -52,18 +54,22 @@ class Torch(Framework):
             ),
             name_macro="TORCH_EXTENSION_NAME",
             uses_openmp="AT_PARALLEL_OPENMP 1" in config,
-            cuda_version=torch.version.cuda,
+            nvcc_options=[
+                "--expt-relaxed-constexpr",
+                *dict.fromkeys(re.findall(r"-D__CUDA_NO_\w+", builder)),
+            ],
+            cuda=_cuda_facts(root) if torch.version.cuda else None,
         )
 
     def stable_abi_macros(self, target: str, facts: Facts) -> Mapping[str, str]:
         if not re.fullmatch(r"\d{1,3}\.\d{1,3}(\.0)?", target):
             raise usage_error(f"STABLE_ABI cannot be '{target}'.", "Give a release, such as 2.10.")
-        wanted = _release(target)
+        wanted = release(target)
         if wanted < FIRST_STABLE_ABI:
             raise usage_error(
                 f"torch {target} has no stable ABI; the first is 2.9.", "Target 2.9 or later."
             )
-        if wanted > _release(facts.version):
+        if wanted > release(facts.version):
             raise usage_error(
                 f"STABLE_ABI {target} is newer than the installed {facts}.",
                 f"Target an older release, or install torch {target} or later.",
@@ -100,8 +106,16 @@ class Torch(Framework):
         return Ops(ops, find), [Registration(name, keys) for name, keys in added.items()]
 
 
-def _release(version: str) -> tuple[int, ...]:
-    return tuple(int(number) for number in re.findall(r"\d+", version)[:2])
+def _cuda_facts(root: Path) -> CudaFacts:
+    import torch
+
+    cudnn = torch._C._cudnn.getCompileVersion() if hasattr(torch._C, "_cudnn") else ()
+    return CudaFacts(
+        version=torch.version.cuda,
+        cudnn_version=".".join(map(str, cudnn[:2])),
+        architectures=re.findall(r"sm_(\d+)", torch._C._cuda_getArchFlags() or ""),
+        needs=Needs(libraries=existing(root / f"lib/lib{n}_cuda.so" for n in ("torch", "c10"))),
+    )
 
 
 def _kernels() -> set[tuple[str, str]]:

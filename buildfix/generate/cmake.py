@@ -7,7 +7,6 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-import buildfix
 from buildfix.files import write_if_changed
 from buildfix.generate.committed import write_generated
 
@@ -16,7 +15,7 @@ LOCAL_FILE = Path("FrameworkOp/local.json")
 
 def modules_folder() -> Path:
     """In a wheel the modules are inside the package; in a checkout, beside it."""
-    package = Path(buildfix.__file__).parent
+    package = Path(__file__).parent.parent
     inside = package / "cmake_modules"
     return inside if inside.is_dir() else package.parent / "cmake_modules"
 

@@ -57,7 +57,7 @@ def choose_framework(interpreter: Interpreter, requested: str | None, settings: 
 
 
 def framework_facts(
-    interpreter: Interpreter, name: str, settings: Settings, announce: Announce = lambda _: None
+    interpreter: Interpreter, name: str, settings: Settings, announce: Announce, store: bool = True
 ) -> Facts:
     entry = cache_folder() / "facts" / f"{name}-{digest(interpreter.executable, __file__)}.json"
     environment = _environment_key(interpreter)
@@ -70,11 +70,14 @@ def framework_facts(
         ):
             return facts
 
-    announce(f"Importing {name} to ask what it needs (once for this environment)")
+    announce(f"Importing {name} to ask what it needs")
     facts = _import_and_describe(interpreter, name, settings.import_timeout)
     facts = replace(facts, fingerprint=_fingerprint(interpreter, facts))
     with suppress(OSError):  # A read-only home costs only time.
-        write_if_changed(entry, json.dumps({"environment": environment, "facts": asdict(facts)}))
+        if store:
+            write_if_changed(
+                entry, json.dumps({"environment": environment, "facts": asdict(facts)})
+            )
     return facts
 
 

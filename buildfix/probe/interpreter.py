@@ -23,8 +23,8 @@ HOW_TO_CHOOSE = "--python, -DPython_EXECUTABLE or BUILDFIX_PYTHON"
 
 
 class Choice(NamedTuple):
-    python: str
-    """An interpreter, an environment's folder, or a command on PATH."""
+    path: str
+    """A program, the folder of its installation, or a command on PATH."""
     origin: str
     base: str = "."
     """Where a relative path starts."""
@@ -89,7 +89,7 @@ def _automatic(project: Path) -> Interpreter:
         Choice("python3", "found on PATH"),
     ]
     for choice in candidates:
-        executable = choice.python and _executable(choice)
+        executable = choice.path and _executable(choice)
         if executable and Path(executable).parent != Path(own.executable).parent:
             return survey(choice)
     return own
@@ -97,10 +97,10 @@ def _automatic(project: Path) -> Interpreter:
 
 def _executable(choice: Choice) -> str | None:
     # Symbolic links stay: resolving one would leave the virtual environment.
-    path = Path(os.path.abspath(Path(choice.base, os.path.expanduser(choice.python))))
+    path = Path(os.path.abspath(Path(choice.base, os.path.expanduser(choice.path))))
     candidates = [path / "bin/python", path / "bin/python3", path / "python", path]
-    if "/" not in choice.python:
-        candidates.append(Path(choice.python))
+    if "/" not in choice.path:
+        candidates.append(Path(choice.path))
     return next(filter(None, (shutil.which(str(each)) for each in candidates)), None)
 
 
@@ -113,7 +113,7 @@ def _unusable(choice: Choice, problem: str, *evidence: str) -> InputError:
     return InputError(
         Finding(
             "python-not-found",
-            f"{choice.python} ({choice.origin}) {problem}.",
+            f"{choice.path} ({choice.origin}) {problem}.",
             f"Name the Python that has your framework, with {HOW_TO_CHOOSE}.",
             evidence,
         )

@@ -7,7 +7,7 @@ import os
 import signal
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,14 +26,12 @@ class TaskError(Exception):
         self.output = output
 
 
-def run_task(
-    python: str, task: str, argument: object, timeout: int, env: Mapping[str, str] | None = None
-) -> Any:
+def run_task(python: str, task: str, argument: object, timeout: int) -> Any:
     # An empty working folder keeps a stray `torch/` out of reach, even with "." in PYTHONPATH.
     with tempfile.TemporaryDirectory(prefix="buildfix-") as folder:
         answer, log = Path(folder, "answer.json"), Path(folder, "output.log")
         command = [python, str(START_SCRIPT), task, json.dumps(argument), str(answer)]
-        status = _run(command, log, timeout, env)
+        status = _run(command, log, timeout)
         if status == 0 and answer.exists():
             return json.loads(answer.read_bytes())
         if status is None:
@@ -45,13 +43,12 @@ def run_task(
         raise TaskError(outcome, _tail(log))
 
 
-def _run(command: list[str], log: Path, timeout: int, env: Mapping[str, str] | None) -> int | None:
+def _run(command: list[str], log: Path, timeout: int) -> int | None:
     with log.open("wb") as output:
         try:
             process = subprocess.Popen(
                 command,
                 cwd=log.parent,
-                env=env,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import importlib.util
 import os
 import sys
@@ -12,6 +13,7 @@ from typing import Any, Sequence
 
 from buildfix import frameworks
 from buildfix.model import Interpreter, OpLibrary
+from buildfix.target.driver import ask_driver
 from buildfix.target.loading import load_library
 
 
@@ -41,6 +43,18 @@ def describe(name: str) -> dict[str, Any]:
 def load(library: dict[str, Any]) -> list[dict[str, Any]]:
     _, registrations = load_library(OpLibrary(**library))
     return [asdict(each) for each in registrations]
+
+
+def driver(_: None) -> dict[str, Any] | None:
+    found = ask_driver()
+    paths = (path for path in _loaded_libraries() if Path(path).name.startswith("libcuda.so"))
+    return asdict(replace(found, library=next(paths, ""))) if found else None
+
+
+def cudnn_version(library: str) -> str:
+    number = ctypes.CDLL(library).cudnnGetVersion()
+    major, rest = divmod(number, 10000 if number >= 90000 else 1000)
+    return f"{major}.{rest // 100}.{rest % 100}"
 
 
 def _package_folder(name: str) -> str | None:

@@ -85,13 +85,26 @@ function(_framework_op_start modules_folder)
   _framework_op_field(context modules_folder "${modules_folder}")
   foreach(
     variable
+    BUILDFIX_CUDA_HOME
     BUILDFIX_FRAMEWORK
     BUILDFIX_PROJECT_DIR
     CMAKE_BINARY_DIR
     CMAKE_COMMAND
+    CMAKE_CUDA_COMPILER
+    CMAKE_CUDA_COMPILER_LOADED
+    CMAKE_CUDA_FLAGS
+    CMAKE_CUDA_HOST_COMPILER
     CMAKE_CURRENT_SOURCE_DIR
+    CMAKE_CXX_COMPILER
+    CMAKE_CXX_COMPILER_ARG1
+    CMAKE_CXX_COMPILER_ID
+    CMAKE_CXX_COMPILER_VERSION
     CMAKE_GENERATOR
+    CMAKE_PLATFORM_INFO_DIR
     CMAKE_SOURCE_DIR
+    FRAMEWORK_OP_WITH_CUDA
+    Python_EXECUTABLE
+    SKBUILD_STATE
   )
     _framework_op_field(context ${variable} "${${variable}}")
   endforeach()

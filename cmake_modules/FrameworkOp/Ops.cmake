@@ -4,12 +4,11 @@ function(add_framework_op name)
   add_library("${name}" SHARED)
   set_target_properties("${name}" PROPERTIES PREFIX "")
   framework_op_configure("${name}" ${ARGN})
+  set(FRAMEWORK_OP_WITH_CUDA ${FRAMEWORK_OP_WITH_CUDA} PARENT_SCOPE)
 endfunction()
 
 function(framework_op_configure target)
-  if(NOT TARGET "${target}")
-    message(FATAL_ERROR "'${target}' is not a target. Create it first, or use add_framework_op.")
-  endif()
+  _framework_op_require_target("${target}")
   set(switches PYTHON_MODULE)
   set(values FRAMEWORK OUTPUT_NAME STABLE_ABI)
   set(
@@ -23,7 +22,7 @@ function(framework_op_configure target)
     SKIP_CHECKS
   )
   cmake_parse_arguments(PARSE_ARGV 1 arg "${switches}" "${values}" "${lists}")
-  _framework_op_check_arguments("${target}" "${values}")
+  _framework_op_check_arguments("${target}" "${switches};${values};${lists}" "${values}")
 
   if(NOT arg_FRAMEWORK)
     get_property(linked TARGET "${target}" PROPERTY LINK_LIBRARIES)
@@ -40,6 +39,11 @@ function(framework_op_configure target)
   set_property(TARGET "${target}" PROPERTY _FRAMEWORK_OP TRUE)
   _framework_op_watch_imported("${CMAKE_CURRENT_SOURCE_DIR}")
 
+  get_property(with_cuda GLOBAL PROPERTY ${selection}_WITH_CUDA)
+  set(FRAMEWORK_OP_WITH_CUDA ${with_cuda} PARENT_SCOPE)
+  if(with_cuda)
+    list(APPEND arg_SOURCES ${arg_CUDA_SOURCES})
+  endif()
   if(arg_SOURCES)
     target_sources("${target}" PRIVATE ${arg_SOURCES})
   endif()
@@ -51,6 +55,40 @@ function(framework_op_configure target)
   if(arg_PYTHON_MODULE)
     get_property(suffix GLOBAL PROPERTY ${selection}_SUFFIX)
     set_target_properties("${target}" PROPERTIES PREFIX "" SUFFIX "${suffix}")
+  endif()
+endfunction()
+
+function(framework_op_cuda_sources target)
+  _framework_op_require_target("${target}")
+  set(keywords ARCHITECTURES SOURCES DEFINE)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "${keywords}")
+  foreach(required ARCHITECTURES SOURCES)
+    if(NOT arg_${required})
+      list(APPEND arg_KEYWORDS_MISSING_VALUES ${required})
+    endif()
+  endforeach()
+  _framework_op_check_arguments("${target}" "${keywords}" "${keywords}")
+
+  # The group stays empty, but for a file that is not compiled, unless buildfix fills it.
+  get_property(groups TARGET "${target}" PROPERTY _FRAMEWORK_OP_GROUPS)
+  list(LENGTH groups index)
+  set(group "${target}_cuda_${index}")
+  add_library("${group}" OBJECT EXCLUDE_FROM_ALL "${CMAKE_CURRENT_FUNCTION_LIST_FILE}")
+  set_property(TARGET "${target}" APPEND PROPERTY _FRAMEWORK_OP_GROUPS "${group}")
+  set_target_properties(
+    "${group}"
+    PROPERTIES
+      LINKER_LANGUAGE CXX
+      _FRAMEWORK_OP_OWNER "${target}"
+      _FRAMEWORK_OP_ARCHITECTURES "${arg_ARCHITECTURES}"
+      _FRAMEWORK_OP_SOURCES "${arg_SOURCES}"
+      _FRAMEWORK_OP_DEFINE "${arg_DEFINE}"
+  )
+endfunction()
+
+function(_framework_op_require_target target)
+  if(NOT TARGET "${target}")
+    message(FATAL_ERROR "'${target}' is not a target. Create it first, or use add_framework_op.")
   endif()
 endfunction()
 
@@ -70,7 +108,7 @@ function(_framework_op_select framework out)
 endfunction()
 
 # Reads the caller's parsed arguments. A misspelt keyword must not pass for a value.
-function(_framework_op_check_arguments target single_values)
+function(_framework_op_check_arguments target keywords single_values)
   set(strays ${arg_UNPARSED_ARGUMENTS})
   foreach(source IN LISTS arg_SOURCES arg_CUDA_SOURCES)
     if(source MATCHES "^[A-Za-z_]+$" AND NOT EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${source}")
@@ -87,6 +125,7 @@ function(_framework_op_check_arguments target single_values)
   if(NOT "${strays}${without_value}" STREQUAL "")
     set(request "")
     _framework_op_field(request op "${target}")
+    _framework_op_field(request keywords "${keywords}")
     _framework_op_field(request strays "${strays}")
     _framework_op_field(request without_value "${without_value}")
     _framework_op_ask(reject "${request}")

@@ -31,4 +31,4 @@ def value_and_gradient(function):
 
 x, upstream = jax.random.normal(jax.random.key(0), (2, 300, 17))
 np.testing.assert_allclose(value_and_gradient(rms_norm), value_and_gradient(reference), atol=1e-5)
-print(f"rms_norm and its gradient match jax {jax.__version__}")
+print(f"rms_norm and its gradient match jax {jax.__version__} on {x.device}")

@@ -5,6 +5,8 @@
 
 #include "paddle/extension.h"
 
+paddle::Tensor RunOnGpu(const paddle::Tensor& x, const paddle::Tensor* dy, float eps);
+
 namespace {
 
 template <typename T>
@@ -20,6 +22,9 @@ int64_t Width(const paddle::Tensor& x) {
 }
 
 std::vector<paddle::Tensor> Forward(const paddle::Tensor& x, float eps) {
+#ifdef FRAMEWORK_OP_WITH_CUDA
+  if (x.is_gpu()) return {RunOnGpu(x, nullptr, eps)};
+#endif
   const int64_t width = Width(x);
   paddle::Tensor y = paddle::empty_like(x);
   PD_DISPATCH_FLOATING_TYPES(x.type(), "row_rms_norm", ([&] {
@@ -34,6 +39,9 @@ std::vector<paddle::Tensor> Forward(const paddle::Tensor& x, float eps) {
 }
 
 std::vector<paddle::Tensor> Backward(const paddle::Tensor& x, const paddle::Tensor& dy, float eps) {
+#ifdef FRAMEWORK_OP_WITH_CUDA
+  if (x.is_gpu()) return {RunOnGpu(x, &dy, eps)};
+#endif
   const int64_t width = Width(x);
   paddle::Tensor dx = paddle::empty_like(x);
   PD_DISPATCH_FLOATING_TYPES(x.type(), "row_rms_norm_grad", ([&] {

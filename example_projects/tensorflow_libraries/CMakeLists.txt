@@ -16,3 +16,15 @@ add_library(definitions OBJECT definitions.cc)
 target_link_libraries(definitions PRIVATE FrameworkOp::tensorflow)
 
 add_framework_op(activations FRAMEWORK tensorflow LIBRARIES definitions kernels)
+
+if(FRAMEWORK_OP_WITH_CUDA)
+  # One relocatable library is enough: the op's other CUDA code follows, with the device link.
+  add_library(device_math OBJECT device_math.cu)
+  set_target_properties(device_math PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+
+  add_library(gpu_kernels OBJECT gpu_kernels.cu.cc)
+  target_link_libraries(gpu_kernels PRIVATE catalog device_math FrameworkOp::tensorflow)
+  target_compile_options(gpu_kernels PRIVATE -Wno-deprecated-declarations)
+
+  target_link_libraries(activations PRIVATE gpu_kernels)
+endif()

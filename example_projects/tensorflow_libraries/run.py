@@ -23,4 +23,4 @@ with tf.GradientTape(persistent=True) as tape:
 for name in theirs:
     np.testing.assert_allclose(ours[name], theirs[name], atol=1e-5)
     np.testing.assert_allclose(*(tape.gradient(y[name], x) for y in (ours, theirs)), atol=1e-5)
-print(f"activate and its gradient match tensorflow {tf.__version__}")
+print(f"activate and its gradient match tensorflow {tf.__version__} on {ours[name].device}")

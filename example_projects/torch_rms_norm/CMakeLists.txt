@@ -4,4 +4,4 @@ project(rms_norm CXX)
 list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_SOURCE_DIR}/cmake")
 include(FrameworkOp)
 
-add_framework_op(rms_norm FRAMEWORK torch SOURCES rms_norm.cpp)
+add_framework_op(rms_norm FRAMEWORK torch SOURCES rms_norm.cpp CUDA_SOURCES rms_norm.cu)

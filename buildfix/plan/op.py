@@ -1,25 +1,31 @@
-"""Facts in, flags out. Every flag is decided here, once."""
+"""The plan of one op."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
-from fnmatch import fnmatchcase
+from collections.abc import Iterable
 from pathlib import Path
 
 from buildfix import frameworks
 from buildfix.errors import usage_error
-from buildfix.model import Compiler, Facts, Finding, Interpreter, OpKind, Plan
+from buildfix.model import FINGERPRINT_MACRO, Compiler, Facts, Finding, Interpreter, OpKind, Plan
+from buildfix.plan.cuda import CudaKind, add_cuda
+from buildfix.plan.omit import is_omitted, without
 
 OPTIMIZATION = "-O3"
 
 
-def make_plan(facts: Facts, interpreter: Interpreter, compiler: Compiler, kind: OpKind) -> Plan:
+def make_plan(
+    facts: Facts,
+    interpreter: Interpreter,
+    compiler: Compiler,
+    kind: OpKind,
+    cuda: CudaKind | None = None,
+) -> Plan:
     needs = (facts.common, facts.module if kind.python_module else facts.plain)
     macros = {name: value for each in needs for name, value in each.macros.items()}
     # A new value changes every compile command, which no build tool can overlook.
-    macros["BUILDFIX_FINGERPRINT"] = facts.fingerprint
+    macros[FINGERPRINT_MACRO] = facts.fingerprint
     if kind.stable_abi:
         macros |= frameworks.by_name(facts.name).stable_abi_macros(kind.stable_abi, facts)
 
@@ -50,7 +56,7 @@ def make_plan(facts: Facts, interpreter: Interpreter, compiler: Compiler, kind: 
         libraries=libraries,
         findings=[*_header_errors(interpreter, kind), *_openmp_warnings(facts, compiler, kind)],
     )
-    return _without(plan, kind)
+    return without(add_cuda(plan, compiler, cuda) if cuda else plan, kind.omit_flags)
 
 
 def hide_paths(compiler: Compiler, folders: Iterable[str]) -> list[str]:
@@ -60,10 +66,6 @@ def hide_paths(compiler: Compiler, folders: Iterable[str]) -> list[str]:
     unique = list(dict.fromkeys(folders))
     outermost = [a for a in unique if not any(a.startswith(f"{b}/") for b in unique)]
     return [f"-fmacro-prefix-map={folder}/=" for folder in outermost if "=" not in folder]
-
-
-def define(name: str, value: str) -> str:
-    return f"-D{name}={value}"
 
 
 def _parent(folder: str) -> str:
@@ -108,7 +110,7 @@ def _header_errors(interpreter: Interpreter, kind: OpKind) -> list[Finding]:
 
 
 def _openmp_warnings(facts: Facts, compiler: Compiler, kind: OpKind) -> list[Finding]:
-    if not facts.uses_openmp or compiler.supports_openmp or _is_omitted("-fopenmp", kind):
+    if not facts.uses_openmp or compiler.supports_openmp or is_omitted("-fopenmp", kind.omit_flags):
         return []
     return [
         Finding(
@@ -119,34 +121,3 @@ def _openmp_warnings(facts: Facts, compiler: Compiler, kind: OpKind) -> list[Fin
             severity="warning",
         )
     ]
-
-
-def _is_omitted(flag: str, kind: OpKind) -> bool:
-    spellings = (flag, flag.partition("=")[0], flag.removeprefix("-D").partition("=")[0])
-    return any(fnmatchcase(each, pattern) for each in spellings for pattern in kind.omit_flags)
-
-
-def _without(plan: Plan, kind: OpKind) -> Plan:
-    def flags(values: Iterable[str], spelling: str = "{}") -> list[str]:
-        return [value for value in values if not _is_omitted(spelling.format(value), kind)]
-
-    def macros(values: Mapping[str, str]) -> dict[str, str]:
-        return {n: v for n, v in values.items() if not _is_omitted(define(n, v), kind)}
-
-    def link_flag(library: str) -> str:
-        return "-l" + Path(library).name.removeprefix("lib").partition(".so")[0]
-
-    keeps_standard = flags([f"-std=c++{plan.cxx_standard}"])
-    return replace(
-        plan,
-        abi_macros=macros(plan.abi_macros),
-        macros=macros(plan.macros),
-        op_macros=macros(plan.op_macros),
-        include_dirs=flags(plan.include_dirs, "-I{}"),
-        cxx_standard=plan.cxx_standard if keeps_standard else 0,
-        max_cxx_standard=plan.max_cxx_standard if keeps_standard else None,
-        options=flags(plan.options),
-        optimization=flags(plan.optimization),
-        link_options=flags(plan.link_options),
-        libraries=[each for each in plan.libraries if flags([link_flag(each)])],
-    )

@@ -1,0 +1,145 @@
+"""`buildfix doctor`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from buildfix import frameworks
+from buildfix.cli import shared
+from buildfix.cli.terminal import TerminalProgress
+from buildfix.errors import printable
+from buildfix.model import ABI_MACRO, Compiler, Facts
+from buildfix.settings import load_settings
+
+if TYPE_CHECKING:
+    from buildfix.diagnose.doctor import Examination
+
+LABEL_WIDTH = 11
+TAKEN, REFUSED = click.style("✓", fg="green"), click.style("✗", dim=True)
+
+
+@click.command(short_help="Show what is installed, and what stands in the way of a build.")
+@shared.python_option
+@shared.framework_option
+@shared.cuda_home_option
+@shared.json_option
+def doctor(python: str | None, framework: str | None, cuda_home: str | None, as_json: bool) -> None:
+    """Show the interpreter, frameworks, compiler, CUDA, cuDNN and driver. It changes nothing.
+
+    \b
+    Examples:
+      buildfix doctor
+      buildfix doctor --python ~/envs/torch --json
+    """
+    with shared.reporting(as_json) as report:
+        from buildfix.diagnose.doctor import examine
+
+        os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
+        settings = load_settings(Path.cwd())
+        framework = frameworks.by_name(framework).name if framework else None
+        interpreter = shared.interpreter_here(python, settings)
+        with TerminalProgress() as progress:
+            result = examine(interpreter, framework, cuda_home, settings, progress.status)
+        report.findings, report.result = result.findings, _as_json(result)
+        if as_json:
+            return
+        last = ""
+        for label, text in _rows(result):
+            click.echo(click.style(f"{label * (label != last):{LABEL_WIDTH}}", bold=True) + text)
+            last = label or last
+        click.echo("" if result.findings else "\nNothing stands in the way of a build.")
+
+
+def _rows(result: Examination) -> Iterator[tuple[str, str]]:
+    yield "Python", printable(str(result.interpreter))
+    yield from (("Framework", printable(_framework(facts))) for facts in result.frameworks)
+    yield "Compiler", _compiler(result.compiler)
+
+    for toolkit, reason in result.toolkits:
+        place = f"{toolkit.root} ({toolkit.origin})"
+        yield from _candidate("CUDA", toolkit is result.toolkit, toolkit.version, place, reason)
+    yield from [] if result.toolkits else [("CUDA", "none found")]
+    if result.host_compiler:
+        yield "nvcc host", _compiler(result.host_compiler)
+    if result.architectures:
+        names, origin = result.architectures
+        yield "GPU code", printable(f"{' '.join(names)}, from {origin}")
+
+    for cudnn, reason in result.cudnns:
+        place = f"{Path(cudnn.library or cudnn.header).parent} ({cudnn.origin})"
+        version = cudnn.header_version or cudnn.library_version
+        yield from _candidate("cuDNN", cudnn is result.cudnn, version, place, reason)
+    yield from [] if result.cudnns else [("cuDNN", "none found")]
+
+    driver = result.driver
+    yield "Driver", f"for CUDA up to {driver.version}" if driver else "none; ops build without one"
+    for name, architecture in driver.gpus if driver else ():
+        yield "GPU", printable(f"{name} (sm_{architecture})")
+
+
+def _candidate(
+    label: str, is_taken: bool, version: str, place: str, reason: str
+) -> Iterator[tuple[str, str]]:
+    yield label, f"{TAKEN if is_taken else REFUSED} {printable(version or '?')}  {printable(place)}"
+    yield "", click.style(f"  {'taken' if is_taken else 'refused'}: {printable(reason)}", dim=True)
+
+
+def _framework(facts: Facts) -> str:
+    abi = facts.abi_macros.get(ABI_MACRO)
+    traits = [f"C++{facts.cxx_standard}", *([f"C++11 ABI {abi}"] if abi else [])]
+    traits.append(f"CUDA {facts.cuda.version}" if facts.cuda else "CPU only")
+    if facts.cuda and facts.cuda.cudnn_version:
+        traits.append(f"cuDNN {facts.cuda.cudnn_version}")
+    return f"{facts}: {', '.join(traits)}"
+
+
+def _compiler(compiler: Compiler | None) -> str:
+    if not compiler:
+        return "none that works"
+    return printable(f"{compiler.command[0]} ({compiler.family} {compiler.version})")
+
+
+def _as_json(result: Examination) -> dict[str, Any]:
+    def compiler(each: Compiler | None) -> dict[str, str] | None:
+        if not each:
+            return None
+        return {"path": each.command[0], "family": each.family, "version": each.version}
+
+    interpreter, architectures = result.interpreter, result.architectures
+    return {
+        "python": {
+            "path": interpreter.executable,
+            "version": interpreter.version,
+            "origin": interpreter.origin,
+        },
+        "frameworks": [
+            {
+                "name": facts.name,
+                "version": facts.version,
+                "cxx_standard": facts.cxx_standard,
+                "cxx11_abi": facts.abi_macros.get(ABI_MACRO),
+                "cuda_version": facts.cuda and facts.cuda.version,
+                "cudnn_version": facts.cuda and facts.cuda.cudnn_version,
+            }
+            for facts in result.frameworks
+        ],
+        "compiler": compiler(result.compiler),
+        "cuda": [
+            {key: getattr(each, key) for key in ("root", "version", "nvcc", "origin")}
+            | {"taken": each is result.toolkit, "reason": reason}
+            for each, reason in result.toolkits
+        ],
+        "host_compiler": compiler(result.host_compiler),
+        "architectures": architectures and {"list": architectures[0], "origin": architectures[1]},
+        "cudnn": [
+            asdict(each) | {"taken": each is result.cudnn, "reason": reason}
+            for each, reason in result.cudnns
+        ],
+        "driver": result.driver and asdict(result.driver),
+    }

@@ -1,0 +1,96 @@
+"""The CUDA of one build folder. It keeps what environment variables chose, until they change."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from buildfix.cmake.environment import Environment, Selection
+from buildfix.cmake.request import Fields, is_on
+from buildfix.cuda_model import ArchitectureList, CudaSetup, Toolkit
+from buildfix.files import write_if_changed
+from buildfix.model import Finding
+from buildfix.probe.cuda import search
+from buildfix.probe.cuda.driver import driver_findings
+from buildfix.probe.cuda.host import OVERRIDE, choose_host_compiler
+from buildfix.probe.cuda.setup import (
+    ARCHITECTURES_SETTING,
+    complete,
+    requested_architectures,
+    wants_cuda,
+)
+from buildfix.probe.interpreter import Choice
+
+KEPT = "kept by the build folder until --fresh"
+
+
+class CudaChoices:
+    def __init__(self, environment: Environment) -> None:
+        self.findings: list[Finding] = []
+        self._environment, self._context = environment, environment.context
+        self._file = environment.state / "cuda.json"
+        self._kept = json.loads(self._file.read_bytes()) if self._file.exists() else {}
+        self._setups: dict[str, CudaSetup] = {}
+        self._taken: Choice | None = None
+
+    def is_enabled(self, selection: Selection) -> bool:
+        forced = self._context["FRAMEWORK_OP_WITH_CUDA"]
+        choice = None if forced.lower() in ("", "auto") else is_on(forced)
+        return wants_cuda(selection.facts, self._environment.settings, choice)
+
+    def adopt(self, nvcc: str) -> None:
+        """The project has enabled CUDA by itself, so the choice is made."""
+        self._context["CMAKE_CUDA_FLAGS"] += f" {OVERRIDE}"
+        self._context["adopted_nvcc"] = nvcc
+
+    def toolkit(self, selection: Selection) -> Toolkit:
+        adopted = self._context["adopted_nvcc"]
+        explicit = (
+            Choice(adopted, "CMAKE_CUDA_COMPILER")
+            if adopted
+            else self._taken
+            or search.explicit_choice(
+                self._environment.settings,
+                self._context["BUILDFIX_CUDA_HOME"],
+                self._context["CMAKE_CUDA_COMPILER"],
+            )
+        )
+        if explicit and explicit is not self._taken:
+            self._kept["named"] = explicit.origin if explicit.origin in search.VARIABLES else ""
+        elif not explicit and self._kept.get("named"):
+            explicit = Choice(self._kept["nvcc"], f"{self._kept['named']} ({KEPT})")
+        # PATH need not be the same when the project is built as when it was configured.
+        earlier = [Choice(self._kept["nvcc"], "found earlier")] if "nvcc" in self._kept else []
+        result = search.search_toolkits(selection.interpreter, selection.facts, explicit, earlier)
+        self._kept["nvcc"] = result.require().nvcc
+        self.findings += result.findings
+        return result.require()
+
+    def setup(self, selection: Selection, directory: Fields) -> CudaSetup:
+        facts = selection.facts
+        if facts.fingerprint not in self._setups:
+            toolkit = self.toolkit(selection)
+            self._kept["host"] = os.environ.get("CUDAHOSTCXX") or self._kept.get("host", "")
+            host = choose_host_compiler(
+                toolkit,
+                facts,
+                self._environment.compiler(selection, directory),
+                self._kept["host"] or self._context["CMAKE_CUDA_HOST_COMPILER"],
+                self._context["CMAKE_CUDA_FLAGS"],
+            )
+            setup = complete(toolkit, host, selection.interpreter, facts)
+            self.findings += driver_findings(setup.driver, toolkit)
+            self._setups[facts.fingerprint] = setup
+            # CMake has one CUDA compiler, so it must serve the project's other frameworks too.
+            self._taken = self._taken or Choice(toolkit.nvcc, f"the build of {facts}")
+        return self._setups[facts.fingerprint]
+
+    def default_architectures(self, selection: Selection) -> ArchitectureList | None:
+        requested = requested_architectures(selection.facts, self._environment.settings)
+        if requested and requested.origin != ARCHITECTURES_SETTING:
+            self._kept["architectures"] = requested
+        kept = self._kept.get("architectures")
+        return ArchitectureList(*kept) if kept else requested
+
+    def keep(self) -> None:
+        write_if_changed(self._file, json.dumps(self._kept))

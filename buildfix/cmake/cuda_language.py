@@ -1,0 +1,128 @@
+"""Enabling the CUDA language.
+
+CMake allows that only at the include, before any op is known, so buildfix guesses from the
+project's CMake files. The end of the configure shows the truth. If the guess was wrong, the truth
+is noted, and the build's first step configures again.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from buildfix import frameworks
+from buildfix.cmake.cuda_choices import CudaChoices
+from buildfix.cmake.environment import Environment
+from buildfix.cmake.request import is_on
+from buildfix.cmake.script import Script
+from buildfix.cuda_model import CudaSetup
+from buildfix.errors import BuildfixError
+from buildfix.files import digest, write_if_changed
+
+CUDA_SOURCE = re.compile(r"\.cu\b|LANGUAGE\s+CUDA")
+OPTIONAL_CUDA = re.compile(r"CUDA_SOURCES|FRAMEWORK_OP_WITH_CUDA|framework_op_cuda_sources")
+NOT_THE_PROJECT = {"CMakeCache.txt", "pyvenv.cfg", "conda-meta"}
+
+
+@dataclass(frozen=True)
+class Need:
+    """Which op decides about CUDA, and whether it has CUDA sources."""
+
+    python: str
+    """Empty if it is the same as at the include."""
+    framework: str
+    compiles_cuda: bool
+
+
+@dataclass(frozen=True)
+class Given:
+    """What the include did."""
+
+    with_cuda: bool | None = None
+    compiler: str = ""
+
+
+def enable_at_include(environment: Environment, script: Script) -> None:
+    given, context = Given(), environment.context
+    # A guess must not fail a project. If CUDA is needed, the end of the configure reports it.
+    with suppress(BuildfixError):
+        need = _noted_need(environment) or _guess(environment)
+        if need:
+            selection = environment.select(
+                need.python or context["Python_EXECUTABLE"], need.framework
+            )
+            choices = CudaChoices(environment)
+            given = Given(choices.is_enabled(selection))
+            script.set_global("_FRAMEWORK_OP_WITH_CUDA", ["ON" if given.with_cuda else "OFF"])
+            if need.compiles_cuda and not is_on(context["CMAKE_CUDA_COMPILER_LOADED"]):
+                setup = choices.setup(selection, context)
+                given = Given(given.with_cuda, compiler_identity(setup))
+                _enable(setup, environment, script)
+    write_if_changed(environment.state / "given.json", json.dumps(asdict(given)))
+
+
+def given_at_include(environment: Environment) -> Given:
+    return Given(**json.loads((environment.state / "given.json").read_bytes()))
+
+
+def note_need(environment: Environment, need: Need | None) -> bool:
+    """Returns whether this is news, so that configuring again can give another result."""
+    file = environment.state / "need.json"
+    if need is None:
+        file.unlink(missing_ok=True)
+        return False
+    return write_if_changed(file, json.dumps(asdict(need)))
+
+
+def compiler_identity(setup: CudaSetup) -> str:
+    return digest(setup.toolkit.fingerprint, setup.host_compiler)
+
+
+def _noted_need(environment: Environment) -> Need | None:
+    file = environment.state / "need.json"
+    return Need(**json.loads(file.read_bytes())) if file.exists() else None
+
+
+def _guess(environment: Environment) -> Need | None:
+    context = environment.context
+    text = "\n".join(_cmake_code(Path(context["CMAKE_CURRENT_SOURCE_DIR"])))
+    optional = OPTIONAL_CUDA.search(text)
+    if not optional and not CUDA_SOURCE.search(text):
+        return None
+    named = re.search(r"\bFRAMEWORK\s+\"?(\w+)", text)
+    framework = frameworks.by_name(named[1]).name if named else ""
+    selection = environment.select(context["Python_EXECUTABLE"], framework)
+    wanted = CudaChoices(environment).is_enabled(selection) or not optional
+    return Need("", framework, compiles_cuda=wanted and bool(CUDA_SOURCE.search(text)))
+
+
+def _cmake_code(project: Path) -> Iterator[str]:
+    for folder, children, files in os.walk(project):
+        if NOT_THE_PROJECT & {*children, *files} and Path(folder) != project:
+            children.clear()
+            continue
+        children[:] = sorted(
+            c for c in children if not re.match(r"\.|(FrameworkOp|CMakeFiles)$", c)
+        )
+        for path in (Path(folder, name) for name in sorted(files)):
+            is_cmake = path.name == "CMakeLists.txt" or path.suffix == ".cmake"
+            if is_cmake and path.name != "FrameworkOp.cmake" and os.access(path, os.R_OK):
+                yield re.sub(r"#.*", "", path.read_text(errors="replace"))
+
+
+def _enable(setup: CudaSetup, environment: Environment, script: Script) -> None:
+    # Told of a new compiler, CMake would wipe the user's cache. Without this file it detects anew.
+    if write_if_changed(environment.state / "cuda-compiler", compiler_identity(setup)):
+        detected = Path(environment.context["CMAKE_PLATFORM_INFO_DIR"], "CMakeCUDACompiler.cmake")
+        detected.unlink(missing_ok=True)
+    toolkit = setup.toolkit
+    script.call("message", "STATUS", f"Found {toolkit}")
+    script.set_global("_FRAMEWORK_OP_NVCC", [toolkit.nvcc])
+    script.set_global("_FRAMEWORK_OP_NVCC_HOST", [setup.host_compiler])
+    script.set_global("_FRAMEWORK_OP_NVCC_ARCHITECTURE", toolkit.architectures[:1])
+    script.set_global("_FRAMEWORK_OP_NVCC_LIBRARIES", [Path(setup.libraries["cudadevrt"]).parent])

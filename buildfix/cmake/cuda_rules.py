@@ -1,0 +1,138 @@
+"""Spelling the plan's CUDA part as target properties."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from buildfix.cmake import user_flags
+from buildfix.cmake.compiling import CompileRules
+from buildfix.cmake.cuda_ops import LIBRARY_PREFIX, CudaOps, cuda_libraries, cuda_sources
+from buildfix.cmake.graph import Graph
+from buildfix.cmake.request import Target, is_on
+from buildfix.cmake.roles import Demand, Roles
+from buildfix.cmake.script import Script, when
+from buildfix.cuda_model import CudaPlan
+from buildfix.model import Finding
+from buildfix.plan.architectures import choose_architectures
+from buildfix.plan.cuda import through_nvcc
+from buildfix.probe.cuda.setup import find_library
+from buildfix.settings import Settings
+
+CUDA = "$<COMPILE_LANGUAGE:CUDA>"
+
+
+class CudaRules:
+    def __init__(
+        self, graph: Graph, roles: Roles, ops: CudaOps, rules: CompileRules, script: Script
+    ) -> None:
+        self._graph, self._roles, self._ops = graph, roles, ops
+        self._rules, self._script = rules, script
+
+    def apply(self) -> Iterator[Finding]:
+        for group in self._ops.groups:
+            self._fill_group(group)
+        first = next(op.plan.cuda for op in self._roles.ops if op.plan.cuda)
+        for target in self._graph.targets.values():
+            role = self._roles.of.get(target)
+            demand = next((each for each in role.demands if each.plan.cuda), None) if role else None
+            if not target.is_compiled:
+                continue
+            if demand and demand.plan.cuda:
+                yield from self._apply_to(target, demand, demand.plan.cuda)
+            elif cuda_sources(self._graph, target) and not target["CUDA_ARCHITECTURES"]:
+                # CMake would have given it a default, had buildfix not enabled the language.
+                self._script.set(target.name, "CUDA_ARCHITECTURES", *first.architectures)
+
+    def define_libraries(self, settings: Settings) -> None:
+        """Define each `CUDA::` target that is linked, unless the project has it already."""
+        defined = set()
+        for op in self._roles.ops:
+            parts = self._graph.below(op.owner)
+            for name in sorted({n for part in parts for n in cuda_libraries(self._graph, part)}):
+                target = LIBRARY_PREFIX + name
+                if op.plan.cuda and name not in defined and not self._graph.find(target):
+                    defined.add(name)
+                    setup = op.plan.cuda.setup
+                    needs = find_library(
+                        name, setup, op.selection.interpreter, op.plan.facts, settings
+                    )
+                    folders = [*setup.include_dirs, *needs.include_dirs]
+                    self._script.call("add_library", target, "INTERFACE", "IMPORTED", "GLOBAL")
+                    self._script.set(target, "INTERFACE_INCLUDE_DIRECTORIES", *folders)
+                    self._script.set(
+                        target, "INTERFACE_LINK_LIBRARIES", *map(_link_item, needs.libraries)
+                    )
+
+    def _apply_to(self, target: Target, demand: Demand, cuda: CudaPlan) -> Iterator[Finding]:
+        if sources := cuda_sources(self._graph, target):
+            language = ("TARGET_DIRECTORY", target.name, "PROPERTIES", "LANGUAGE", "CUDA")
+            self._script.call("set_source_files_properties", *sources, *language)
+            self._options(target, demand, cuda)
+            yield from self._rules.standard(target, [demand], "CUDA")
+        if not (sources or target.is_linked):
+            return
+
+        self._architectures(target, demand, cuda)
+        relocatable = self._is_relocatable(target)
+        if relocatable and target not in self._ops.groups:
+            self._script.set(target.name, "CUDA_SEPARABLE_COMPILATION", "ON")
+        if target.is_linked:
+            self._script.set(
+                target.name, "CUDA_RESOLVE_DEVICE_SYMBOLS", "ON" if relocatable else "OFF"
+            )
+            self._script.set(target.name, "CUDA_RUNTIME_LIBRARY", "None")
+            self._script.append(target.name, "LINK_LIBRARIES", cuda.runtime)
+
+    def _options(self, target: Target, demand: Demand, cuda: CudaPlan) -> None:
+        host = [*self._rules.hidden_roots(demand), *cuda.host_options]
+        options = [*cuda.options, *through_nvcc([each for each in host if each != "-fPIC"])]
+        self._script.append(target.name, "COMPILE_OPTIONS", (when(CUDA, each) for each in options))
+        if target is not demand.owner:
+            folders = [when(CUDA, folder) for folder in demand.plan.include_dirs]
+            self._script.call(
+                "target_include_directories", target.name, "SYSTEM", "PRIVATE", *folders
+            )
+
+    def _architectures(self, target: Target, demand: Demand, cuda: CudaPlan) -> None:
+        if self._ops.leaves_architectures_to_flags(target):
+            self._script.set(target.name, "CUDA_ARCHITECTURES", "OFF")
+            return
+        architectures = self._ops.groups.get(target, cuda.architectures)
+        request = self._ops.own_request(target)
+        # A helper follows its op, unless it has a list of its own.
+        if (
+            request
+            and request.origin != "CMAKE_CUDA_ARCHITECTURES"
+            and target not in self._ops.groups
+        ):
+            architectures, _ = choose_architectures(request, cuda.setup, demand.plan.facts)
+        self._script.set(target.name, "CUDA_ARCHITECTURES", *architectures)
+
+    def _is_relocatable(self, target: Target) -> bool:
+        """Device code can call across files only if caller and callee are both relocatable."""
+        owners = (demand.owner for demand in self._roles.of[target].demands)
+        parts = (part for owner in owners for part in self._graph.below(owner))
+        return any(
+            is_on(part["CUDA_SEPARABLE_COMPILATION"]) or user_flags.sets_rdc(self._graph, part)
+            for part in parts
+        )
+
+    def _fill_group(self, group: Target) -> None:
+        owner = group.argument("OWNER")
+        self._script.set(group.name, "SOURCES", *group.arguments("SOURCES"))
+        self._script.set(group.name, "CUDA_SEPARABLE_COMPILATION", "OFF")
+        self._script.append(owner, "COMPILE_DEFINITIONS", group.arguments("DEFINE"))
+        for name in ("INCLUDE_DIRECTORIES", "COMPILE_DEFINITIONS", "COMPILE_OPTIONS"):
+            self._script.append(group.name, name, [f"$<TARGET_PROPERTY:{owner},{name}>"])
+        if self._graph.targets[owner].is_shared:
+            return
+        self._script.append(owner, "SOURCES", [f"$<TARGET_OBJECTS:{group.name}>"])
+
+
+def _link_item(library: str) -> str:
+    """CMake puts the folder of every library that it knows into the search path."""
+    path = Path(library)
+    is_stub = path.parent.name == "stubs"
+    return f"-L{shlex.quote(str(path.parent))};-l:{path.name}" if is_stub else library

@@ -1,0 +1,104 @@
+"""The values that describe CUDA on this machine. Runs on Python 3.7."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from typing import Mapping, NamedTuple, Sequence
+
+DRIVER_LIBRARIES = ("libcuda.so.1", "libnvidia-ml.so.1")
+
+
+def release(version: str) -> tuple[int, ...]:
+    """The major and minor number, as far as they are given."""
+    return tuple(int(number) for number in re.findall(r"\d+", version)[:2])
+
+
+@dataclass(frozen=True)
+class Toolkit:
+    """A CUDA installation, whole or not."""
+
+    root: str
+    origin: str
+    """How it was found."""
+    version: str = ""
+    nvcc: str = ""
+    include_dirs: Sequence[str] = ()
+    library_dirs: Sequence[str] = ()
+    defect: str = ""
+    """Why it cannot compile."""
+    architectures: Sequence[str] = ()
+    max_cxx_standard: int = 0
+    newest_compilers: Mapping[str, int] = field(default_factory=dict)
+    """For gcc and clang, the last major version that nvcc takes."""
+    fingerprint: str = ""
+
+    def __str__(self) -> str:
+        return f"CUDA {self.version} at {self.root} ({self.origin})"
+
+
+@dataclass(frozen=True)
+class Cudnn:
+    origin: str
+    header: str = ""
+    header_version: str = ""
+    library: str = ""
+    library_version: str = ""
+
+
+@dataclass(frozen=True)
+class Driver:
+    version: str
+    """The newest CUDA that it runs."""
+    gpus: Sequence[tuple[str, str]]
+    """The name and the architecture of each visible GPU."""
+    library: str = ""
+
+
+class Architecture(NamedTuple):
+    name: str
+    """Such as 80, 90a or 100f."""
+    real: bool = True
+    ptx: bool = False
+
+    @property
+    def number(self) -> int:
+        return int(self.name.rstrip("af"))
+
+    def __str__(self) -> str:
+        """As CMake writes it."""
+        return self.name + ("" if self.real and self.ptx else "-real" if self.real else "-virtual")
+
+
+class ArchitectureList(NamedTuple):
+    """Architectures as a user wrote them."""
+
+    text: str
+    origin: str
+
+
+@dataclass(frozen=True)
+class CudaSetup:
+    """The CUDA that a build takes."""
+
+    toolkit: Toolkit
+    host_compiler: str
+    host_family: str
+    include_dirs: Sequence[str]
+    """The toolkit's, then those of the wheels that complete it."""
+    library_dirs: Sequence[str]
+    libraries: Mapping[str, str]
+    """The runtime's files that exist: cudart, cudart_static and cudadevrt."""
+    driver: Driver | None
+
+
+@dataclass(frozen=True)
+class CudaPlan:
+    """What nvcc gets, beside the plan's macros and includes."""
+
+    setup: CudaSetup
+    architectures: Sequence[Architecture]
+    options: Sequence[str]
+    host_options: Sequence[str]
+    runtime: Sequence[str]
+    """The libraries to link after the framework's."""

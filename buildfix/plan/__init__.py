@@ -1,0 +1,1 @@
+"""Facts in, flags out. Every flag is decided here, once."""

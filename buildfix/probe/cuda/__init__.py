@@ -1,0 +1,1 @@
+"""Finding CUDA toolkits, their libraries, a host compiler and the driver."""
