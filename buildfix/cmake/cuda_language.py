@@ -15,7 +15,6 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from buildfix import frameworks
 from buildfix.cmake.cuda_choices import CudaChoices
 from buildfix.cmake.environment import Environment
 from buildfix.cmake.request import is_on
@@ -49,9 +48,15 @@ class Given:
 
 def enable_at_include(environment: Environment, script: Script) -> None:
     given, context = Given(), environment.context
+    code = "\n".join(_cmake_code(Path(context["CMAKE_CURRENT_SOURCE_DIR"])))
+    has_sources, is_optional = CUDA_SOURCE.search(code), OPTIONAL_CUDA.search(code)
+    need = _noted_need(environment)
+    if not need and (has_sources or is_optional):
+        named = re.search(r"\bFRAMEWORK\s+\"?(\w+)", code)
+        need = Need("", named[1] if named else "", compiles_cuda=False)
+
     # A guess must not fail a project. If CUDA is needed, the end of the configure reports it.
     with suppress(BuildfixError):
-        need = _noted_need(environment) or _guess(environment)
         if need:
             selection = environment.select(
                 need.python or context["Python_EXECUTABLE"], need.framework
@@ -59,7 +64,8 @@ def enable_at_include(environment: Environment, script: Script) -> None:
             choices = CudaChoices(environment)
             given = Given(choices.is_enabled(selection))
             script.set_global("_FRAMEWORK_OP_WITH_CUDA", ["ON" if given.with_cuda else "OFF"])
-            if need.compiles_cuda and not is_on(context["CMAKE_CUDA_COMPILER_LOADED"]):
+            likely = has_sources and (given.with_cuda or not is_optional)
+            if (need.compiles_cuda or likely) and not is_on(context["CMAKE_CUDA_COMPILER_LOADED"]):
                 setup = choices.setup(selection, context)
                 given = Given(given.with_cuda, compiler_identity(setup))
                 _enable(setup, environment, script)
@@ -86,19 +92,6 @@ def compiler_identity(setup: CudaSetup) -> str:
 def _noted_need(environment: Environment) -> Need | None:
     file = environment.state / "need.json"
     return Need(**json.loads(file.read_bytes())) if file.exists() else None
-
-
-def _guess(environment: Environment) -> Need | None:
-    context = environment.context
-    text = "\n".join(_cmake_code(Path(context["CMAKE_CURRENT_SOURCE_DIR"])))
-    optional = OPTIONAL_CUDA.search(text)
-    if not optional and not CUDA_SOURCE.search(text):
-        return None
-    named = re.search(r"\bFRAMEWORK\s+\"?(\w+)", text)
-    framework = frameworks.by_name(named[1]).name if named else ""
-    selection = environment.select(context["Python_EXECUTABLE"], framework)
-    wanted = CudaChoices(environment).is_enabled(selection) or not optional
-    return Need("", framework, compiles_cuda=wanted and bool(CUDA_SOURCE.search(text)))
 
 
 def _cmake_code(project: Path) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from buildfix.cmake import user_flags
@@ -21,6 +21,7 @@ from buildfix.probe.cuda.setup import find_library
 from buildfix.settings import Settings
 
 CUDA = "$<COMPILE_LANGUAGE:CUDA>"
+LEFT_OUT = "FRAMEWORK_OP_LEFT_OUT"
 
 
 class CudaRules:
@@ -30,7 +31,10 @@ class CudaRules:
         self._graph, self._roles, self._ops = graph, roles, ops
         self._rules, self._script = rules, script
 
-    def apply(self) -> Iterator[Finding]:
+    def apply(self, absorbed: Mapping[Target, Sequence[Target]]) -> Iterator[Finding]:
+        for unit, helpers in absorbed.items():
+            if self._is_relocatable(unit):
+                self._leave_out_archives(unit, helpers)
         for group in self._ops.groups:
             self._fill_group(group)
         first = next(op.plan.cuda for op in self._roles.ops if op.plan.cuda)
@@ -118,6 +122,16 @@ class CudaRules:
             is_on(part["CUDA_SEPARABLE_COMPILATION"]) or user_flags.sets_rdc(self._graph, part)
             for part in parts
         )
+
+    def _leave_out_archives(self, unit: Target, helpers: Sequence[Target]) -> None:
+        """nvlink would take an archive's kernels again, although it has their objects.
+
+        A link feature cannot drop a library, but it can turn it into a folder that is ignored.
+        """
+        self._script.define_link_feature(LEFT_OUT, "-L<LIBRARY>")
+        for helper in helpers:
+            if helper["TYPE"] == "STATIC_LIBRARY":
+                self._script.set(unit.name, f"LINK_LIBRARY_OVERRIDE_{helper.name}", LEFT_OUT)
 
     def _fill_group(self, group: Target) -> None:
         owner = group.argument("OWNER")

@@ -51,17 +51,20 @@ class Finish:
         roots = ("CMAKE_SOURCE_DIR", "CMAKE_BINARY_DIR", "BUILDFIX_PROJECT_DIR")
         rules = CompileRules(graph, script, filter(None, map(environment.context.get, roots)))
         findings = list(self._compile_rules(rules))
-        LinkRules(graph, roles, script).apply(environment.state, [*HOOK, "link"])
+        link_rules = LinkRules(graph, roles, script)
+        link_rules.apply(environment.state, [*HOOK, "link"])
 
         cuda_ops = [op for op in roles.ops if op.plan.cuda]
         is_final = self._include_guessed_right()
+        if not is_final:
+            script.call("message", "STATUS", "CUDA is set up when the build starts")
         if cuda_ops:
             cuda_rules = CudaRules(graph, roles, self._cuda, rules, script)
             cuda_rules.define_libraries(environment.settings)
             self._cuda.choices.keep()
             if is_final:
                 findings += self._unskipped(
-                    [*self._cuda.choices.findings, *cuda_rules.apply()], cuda_ops
+                    [*self._cuda.choices.findings, *cuda_rules.apply(link_rules.absorbed)], cuda_ops
                 )
                 for note in dict.fromkeys(self._cuda.notes):
                     script.call("message", "STATUS", note)

@@ -15,16 +15,19 @@ from buildfix.cmake.script import Script, when
 from buildfix.errors import suggestion, usage_error
 
 KEEP_NEEDED = "FRAMEWORK_OP_NEEDED"
+KEEP_NEEDED_PATTERN = "LINKER:--push-state,--no-as-needed;<LINK_ITEM>;LINKER:--pop-state"
 
 
 class LinkRules:
     def __init__(self, graph: Graph, roles: Roles, script: Script) -> None:
         self._graph, self._roles, self._script = graph, roles, script
+        self.absorbed: dict[Target, list[Target]] = {}
+        """For each shared library, the helpers whose objects it links directly."""
 
     def apply(self, state: Path, launcher: Sequence[str]) -> None:
         for name, demand in self._roles.imported.items():
             self._define_framework_target(FRAMEWORK_PREFIX + name, demand)
-        self._define_keep_needed()
+        self._script.define_link_feature(KEEP_NEEDED, KEEP_NEEDED_PATTERN)
 
         for target, role in list(self._roles.of.items()):
             if target.is_linked:
@@ -49,12 +52,6 @@ class LinkRules:
         )
         self._script.set(name, "INTERFACE_LINK_LIBRARIES", *demand.plan.libraries)
 
-    def _define_keep_needed(self) -> None:
-        variable = f"CMAKE_LINK_LIBRARY_USING_{KEEP_NEEDED}"
-        pattern = "LINKER:--push-state,--no-as-needed;<LINK_ITEM>;LINKER:--pop-state"
-        self._script.call("set", variable, pattern, "CACHE", "INTERNAL", "")
-        self._script.call("set", f"{variable}_SUPPORTED", "TRUE", "CACHE", "INTERNAL", "")
-
     def _link_framework(self, op: Demand) -> None:
         if op.owner.is_linked:
             self._script.append(op.owner.name, "LINK_LIBRARIES", op.plan.libraries)
@@ -78,13 +75,14 @@ class LinkRules:
         as_needed = {helper for demand in demands for helper in self._as_needed(demand.owner)}
         shared = self._shared_helpers(unit)
         elsewhere = {each for helper in shared for each in self._graph.absorbed(helper, as_needed)}
+        absorbed = self._graph.absorbed(unit, as_needed)
+        self.absorbed[unit] = [helper for helper in absorbed if helper not in elsewhere]
         sources = [
             f"$<$<AND:1,{','.join(sorted(each))}>:$<TARGET_OBJECTS:{helper.name}>>"
             if each
             else f"$<TARGET_OBJECTS:{helper.name}>"
-            for helper, conditions in self._graph.absorbed(unit, as_needed).items()
-            for each in sorted(conditions, key=sorted)
-            if helper not in elsewhere
+            for helper in self.absorbed[unit]
+            for each in sorted(absorbed[helper], key=sorted)
         ]
         self._script.append(unit.name, "SOURCES", sources)
         for helper in shared:

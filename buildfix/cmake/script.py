@@ -36,5 +36,11 @@ class Script:
         if values := list(values):
             self.call("set_property", "TARGET", target, "APPEND", "PROPERTY", name, *values)
 
+    def define_link_feature(self, name: str, pattern: str) -> None:
+        """For LINK_LIBRARY_OVERRIDE. In the cache, so that every directory sees it."""
+        variable = f"CMAKE_LINK_LIBRARY_USING_{name}"
+        self.call("set", variable, pattern, "CACHE", "INTERNAL", "")
+        self.call("set", f"{variable}_SUPPORTED", "TRUE", "CACHE", "INTERNAL", "")
+
     def __str__(self) -> str:
         return "".join(self._lines)

@@ -72,7 +72,7 @@ def test_guarantees_hold_for_device_code(cmake, generator, env, tmp_path):
             "unreferenced.cu.cc": """
                 static_assert(__cplusplus >= 202002 && _GLIBCXX_USE_CXX11_ABI == 1);
                 #if !defined(__CUDA_NO_HALF_OPERATORS__) || !defined(__OPTIMIZE__)
-                #error torch's flags are missing
+                #error flags are missing
                 #endif
                 __device__ int twice(int);
                 __global__ void kernel(int* x) { *x = twice(*x); }
