@@ -1,3 +1,10 @@
+import sys
+from pathlib import Path
+
+# Run by its path, this folder would pass its `cmake` package off as the real one.
+if sys.path[0] == str(Path(__file__).resolve().parent):
+    del sys.path[0]
+
 from buildfix.cli.entry import main
 
 main()

@@ -37,6 +37,8 @@ if(NOT COMMAND add_framework_op)
   include("${CMAKE_CURRENT_LIST_DIR}/FrameworkOp/Ops.cmake")
   _framework_op_start("${CMAKE_CURRENT_LIST_DIR}")
 
+  _framework_op_get(Python_EXECUTABLE _FRAMEWORK_OP_FOR_FIND_PYTHON)
+
   # Helpers and flags can be added after an op, so the work waits for the end of the project.
   cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _framework_op_finish)
 endif()

@@ -2,9 +2,19 @@
 
 import subprocess
 import sys
+import time
 
 import pytest
-from support import ANSWER, buildfix, call, run, site_packages, torch_ops, torch_registration
+from support import (
+    ANSWER,
+    buildfix,
+    call,
+    run,
+    script,
+    site_packages,
+    torch_ops,
+    torch_registration,
+)
 
 
 def test_bare_sources(env, project):
@@ -109,3 +119,26 @@ def test_flags_and_cmake_spell_one_plan(name, env, project):
     from_cmake = " ".join(project.flags("op.cc")).replace("-isystem ", "-isystem")
     printed = buildfix("flags", "--cflags", "--name", "op", "--python", env(name)).ok().stdout
     assert set(printed.split()) <= set(from_cmake.replace("gnu++", "c++").split())
+
+
+def test_op_named_like_a_standard_module_and_modules_in_another_folder(env, project):
+    project.define("add_framework_op(tokenize SOURCES op.cc SKIP_CHECKS load-failed)")
+    (project.folder / "cmake").rename(project.folder.parent / "unused")
+    buildfix("gen", "cmake", "-o", "tools/cmake", "--python", env("jax"), cwd=project.folder).ok()
+    buildfix("build", project.folder).ok().says("given to buildfix gen")
+    project.write({"op.cc": ANSWER.replace("42", "43")})
+    buildfix("build", project.folder).ok()
+    assert call(project.folder / "build/tokenize.so") == 43
+
+
+def test_ending_a_build_ends_its_tools(env, project):
+    mark = project.folder / "pid"
+    script(project.folder / "slow", f"echo $$ > {mark}.new; mv {mark}.new {mark}; exec sleep 600")
+    project.define(f"add_custom_target(slow ALL {project.folder}/slow)")
+    command = [sys.executable, "-m", "buildfix", "build", project.folder, "--python", env("jax")]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as build:
+        while not mark.exists() and build.poll() is None:
+            time.sleep(0.1)
+        build.terminate()
+    assert build.returncode == 143
+    assert run("ps", "-o", "stat=", "-p", mark.read_text().strip()).stdout.strip()[:1] in ("", "Z")

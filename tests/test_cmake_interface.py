@@ -23,6 +23,8 @@ def test_mistaken_call(arguments, phrases, project):
     ("arguments", "phrases"),
     [
         ("SOURCES op.cc LIBRARIES m PYTHON_MODUEL", ["Did you mean PYTHON_MODULE?"]),
+        ("SOURCES op.cc LIBRARIES m INCLUDE_DIRS x", ["'INCLUDE_DIRS' is neither", "target_"]),
+        ("SOURCES op.cc SKIP_CHECKS missing-defintion", ["Did you mean missing-definition?"]),
         ("SOURCES op.cc FRAMEWORK pytroch", ["unknown framework", "Did you mean torch?"]),
         ("SOURCES op.cc LIBRARIES FrameworkOp::pytorch", ["Did you mean FrameworkOp::torch?"]),
         ("SOURCES op.cc AS_NEEDED nothing", ["'nothing', which is not a target"]),
@@ -137,3 +139,14 @@ def test_odd_paths_work(generator, env, tmp_path):
 def test_paths_that_cmake_cannot_take_are_refused_by_name(name, generator, tmp_path):
     project = Project(tmp_path / name / "project").define("")
     project.configure(generator=generator).fails("unsupported-path", f"'{name[1]}'")
+
+
+def test_find_python_takes_the_same_interpreter(env, project):
+    project.define("""
+        find_package(Python REQUIRED COMPONENTS Interpreter)
+        message("FindPython: ${Python_VERSION}")
+        add_framework_op(op SOURCES op.cc)
+    """)
+    result = project.configure(BUILDFIX_PYTHON=env("tensorflow-2.8")).ok()
+    result.says("FindPython: 3.9", "from BUILDFIX_PYTHON")
+    project.configure(env("jax").parent.parent).ok().says("FindPython: 3.11", "Found jax")

@@ -22,5 +22,5 @@ def test_readme_project_builds(env, project):
     lists = re.search(r"```cmake\n(.*?)```", PAGES[0].read_text(), re.S)[1]
     project.write({"CMakeLists.txt": lists, "rms_norm.cpp": torch_registration("readme")})
     buildfix("gen", "cmake", cwd=project.folder).ok()
-    project.build(env("torch")).ok()
+    project.build(env("torch"), "-DFRAMEWORK_OP_WITH_CUDA=OFF").ok()
     assert torch_ops(env("torch"), project.out / "rms_norm.so") == {"readme"}

@@ -54,6 +54,11 @@ class SharedLibrary:
         ]
 
     @cached_property
+    def inherited_path(self) -> list[Path]:
+        """An RPATH, unlike a RUNPATH, also serves the libraries that this one needs."""
+        return [] if any(self._tags("DT_RUNPATH")) else self.search_path
+
+    @cached_property
     def names(self) -> bytes:
         """The NUL-separated names of all dynamic symbols and needed libraries."""
         return bytes(self._section("SHT_DYNSYM").stringtable.data())

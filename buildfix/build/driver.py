@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import json
 import os
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import ninja
 from filelock import FileLock, Timeout
 
+from buildfix.build.configure import plan_configuration, record_configuration
 from buildfix.build.failures import build_failure, configure_failure
 from buildfix.build.load_test import BuiltOp, load_test_all
 from buildfix.build.project import Project
@@ -19,9 +17,8 @@ from buildfix.build.tools import Outcome, Progress, read_cache, run_cmake
 from buildfix.cmake.environment import INTERPRETER_MEMORY
 from buildfix.errors import BuildfixError, usage_error
 from buildfix.files import write_if_changed
-from buildfix.generate.cmake import modules_folder, remembered_python
+from buildfix.generate.cmake import generated_folder, remembered_python
 from buildfix.model import Finding
-from buildfix.probe.compiler import default_compiler
 from buildfix.probe.interpreter import Choice, choose_interpreter
 
 
@@ -39,7 +36,6 @@ class Build:
         self.findings: list[Finding] = []
         """Warnings so far. An error is raised."""
         self._project, self._options, self._progress = project, options, progress
-        self._record = project.build_dir / ".buildfix.json"
 
     def run(self) -> list[BuiltOp]:
         project = self._project
@@ -49,13 +45,12 @@ class Build:
             if project.cmake_lists:
                 write_if_changed(project.source_dir / "CMakeLists.txt", project.cmake_lists)
             try:
-                self._configure_and_compile(python, self._options.fresh)
+                self._configure_and_compile(python)
             except BuildfixError as error:
                 if not any(finding.code == "compiler-changed" for finding in error.findings):
                     raise
-                self._progress.note("The compiler has changed; starting afresh")
-                self._configure_and_compile(python, fresh=True)
-            ops, warnings = load_test_all(project, self._configuration(), self._progress)
+                self._configure_and_compile(python, compiler_changed=True)
+            ops, warnings = load_test_all(project, self._build_type(), self._progress)
         self.findings += warnings
         return ops
 
@@ -82,7 +77,7 @@ class Build:
         interpreter = choose_interpreter(
             self._project.settings,
             Choice(given, "from --python") if given else None,
-            remembered_python(self._project.folder / "cmake"),
+            remembered_python(generated_folder(self._project.folder)),
             self._project.state / INTERPRETER_MEMORY,
         )
         self._progress.note(f"Using {interpreter}")
@@ -100,69 +95,32 @@ class Build:
             self._progress.status("Waiting for another build in this folder")
             return lock
 
-    def _configure_and_compile(self, python: str, fresh: bool) -> None:
-        self._configure(python, fresh)
+    def _configure_and_compile(self, python: str, compiler_changed: bool = False) -> None:
+        self._configure(python, compiler_changed)
         arguments = ["--build", str(self._project.build_dir), "--parallel", str(self._jobs())]
-        arguments += ["--config", config] if (config := self._configuration()) else []
+        arguments += ["--config", config] if (config := self._build_type()) else []
         self._progress.status("Compiling", 0)
         outcome = self._run([*arguments, *(["--verbose"] * self._options.verbose)])
         if not outcome.succeeded:
             raise build_failure(outcome, self._project)
 
-    def _configure(self, python: str, fresh: bool) -> None:
-        project, cache = self._project, read_cache(self._project.build_dir)
-        last = json.loads(self._record.read_bytes()) if self._record.is_file() else {}
-        # The user's definitions outlive a fresh start that buildfix makes by itself.
-        chosen = {} if self._options.fresh else last.get("chosen", {})
-        chosen = {**chosen, **self._options.definitions}
-        compiler = self._compiler(chosen, {} if self._options.fresh else cache)
-        fresh = fresh or compiler != cache.get("CMAKE_CXX_COMPILER", compiler)
-
-        definitions = {**chosen, **self._own_definitions(python, chosen)}
-        # CXX can hold arguments as well, so CMake is left to read it.
-        if compiler and ("CMAKE_CXX_COMPILER" in chosen or not os.environ.get("CXX")):
-            definitions["CMAKE_CXX_COMPILER"] = compiler
-        generator = cache.get("CMAKE_GENERATOR") or os.environ.get("CMAKE_GENERATOR") or "Ninja"
-        if "Ninja" in generator:
-            definitions["CMAKE_MAKE_PROGRAM"] = str(Path(ninja.BIN_DIR, "ninja"))
-        unchanged = all(cache.get(name) == value for name, value in definitions.items())
-        if unchanged and last.get("configured") and not fresh:
+    def _configure(self, python: str, compiler_changed: bool) -> None:
+        project, options = self._project, self._options
+        configuration = plan_configuration(
+            project, python, options.definitions, options.fresh, compiler_changed
+        )
+        if not configuration.is_needed:
             return
-
-        arguments = ["-S", str(project.source_dir), "-B", str(project.build_dir), "-G", generator]
-        arguments += [f"-D{name}={value}" for name, value in definitions.items()]
-        write_if_changed(self._record, json.dumps({"chosen": chosen}))
+        if configuration.compiler_changed:
+            self._progress.note("The compiler has changed; starting afresh with the same options")
+        record_configuration(project, configuration, succeeded=False)
         self._progress.status("Configuring")
-        outcome = self._run([*arguments, *(["--fresh"] * fresh)])
+        outcome = self._run(configuration.arguments)
         if not outcome.succeeded:
             raise configure_failure(outcome, project)
-        write_if_changed(self._record, json.dumps({"chosen": chosen, "configured": True}))
+        record_configuration(project, configuration, succeeded=True)
 
-    def _own_definitions(self, python: str, chosen: Mapping[str, str]) -> dict[str, str]:
-        project = self._project
-        # The project's committed modules come first, so that plain `cmake` builds the same.
-        folders = [chosen.get("CMAKE_MODULE_PATH"), str(modules_folder())]
-        if not project.cmake_lists and (project.folder / "cmake/FrameworkOp.cmake").is_file():
-            folders.insert(1, str(project.folder / "cmake"))
-        return {
-            "Python_EXECUTABLE": python,
-            "BUILDFIX_COMMAND": f"{sys.executable};-m;buildfix",
-            "BUILDFIX_PROJECT_DIR": str(project.folder),
-            "CMAKE_MODULE_PATH": ";".join(filter(None, folders)),
-            "CMAKE_EXPORT_COMPILE_COMMANDS": chosen.get("CMAKE_EXPORT_COMPILE_COMMANDS", "ON"),
-        }
-
-    def _compiler(self, chosen: Mapping[str, str], cache: Mapping[str, str]) -> str | None:
-        """The compiler that this build is to use; None leaves it to a toolchain file."""
-        if "CMAKE_TOOLCHAIN_FILE" in {**chosen, **cache, **os.environ}:
-            return cache.get("CMAKE_CXX_COMPILER")
-        named = self._options.definitions.get("CMAKE_CXX_COMPILER") or os.environ.get("CXX")
-        cached = cache.get("CMAKE_CXX_COMPILER", "")
-        if not named and Path(cached).is_file():
-            return cached
-        return default_compiler(named)[0]
-
-    def _configuration(self) -> str:
+    def _build_type(self) -> str:
         cache = read_cache(self._project.build_dir)
         several = cache.get("CMAKE_CONFIGURATION_TYPES", "").split(";")
         usual = "Release" if "Release" in several else several[0]

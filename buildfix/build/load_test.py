@@ -8,13 +8,15 @@ from pathlib import Path
 
 from buildfix.build.project import Project
 from buildfix.build.tools import Progress
-from buildfix.cmake.manifest import Manifest, built_ops, op_folder
+from buildfix.cmake.manifest import DEPENDENCIES_FILE, Manifest, built_ops, op_folder
 from buildfix.cuda_model import DRIVER_LIBRARIES
 from buildfix.errors import BuildfixError
 from buildfix.files import digest, identities, mapped, write_if_changed
 from buildfix.model import Finding, Registration
 from buildfix.probe.cuda.driver import find_driver
 from buildfix.probe.remote import TaskError, run_task
+
+SANITIZERS = ("__asan_init", "__hwasan_init", "__msan_init", "__tsan_init")
 
 
 @dataclass(frozen=True)
@@ -60,18 +62,24 @@ def _reason_to_skip(manifest: Manifest, library: Path) -> str | None:
     if "load-failed" in manifest.skip_checks:
         return "it is turned off"
     with mapped(library) as binary:
-        links_driver = any(binary.find(f"\0{name}\0".encode()) >= 0 for name in DRIVER_LIBRARIES)
-    if not links_driver:
-        return None
-    return None if find_driver() else "it links the NVIDIA driver, and this machine has none"
+        names = (*DRIVER_LIBRARIES, *SANITIZERS)
+        found = {name for name in names if binary.find(f"\0{name}\0".encode()) >= 0}
+    if found & set(SANITIZERS):
+        return "its sanitizer must be preloaded"
+    return (
+        "it links the NVIDIA driver, and this machine has none"
+        if found and not find_driver()
+        else None
+    )
 
 
 def _registrations(
     project: Project, manifest: Manifest, library: Path, progress: Progress
 ) -> list[Registration]:
-    """Load the op, unless this very file has passed before."""
+    """Load the op, unless these very files have passed before."""
     record = op_folder(project.state, manifest.name) / "load.json"
-    key = digest(identities([library]), manifest.facts.fingerprint, manifest.python)
+    dependencies = json.loads(record.with_name(DEPENDENCIES_FILE).read_bytes())
+    key = digest(identities([library, *dependencies]), manifest.facts.fingerprint, manifest.python)
     passed = json.loads(record.read_bytes()) if record.is_file() else {}
     if key not in passed:
         progress.status(f"Loading {library.name} into {manifest.facts}")
@@ -91,7 +99,7 @@ def _load(manifest: Manifest, library: Path, timeout: int) -> object:
             Finding(
                 "load-failed",
                 f"{library.name} was built, but loading it into {manifest.facts} {error.outcome}.",
-                "Look at its registrations and static initialisers, which run when it is loaded.",
+                "Check the libraries that it links, and its static initialisers, which run at load.",
                 error.output,
             )
         ) from None

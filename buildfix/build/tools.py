@@ -70,10 +70,10 @@ def run_cmake(arguments: Sequence[str], progress: Progress, verbose: bool) -> Ou
     return Outcome(process.returncode == 0, found, list(lines))
 
 
-def read_cache(build_dir: Path) -> dict[str, str]:
+def read_cache(build_dir: Path, types: str = "[A-Z]+") -> dict[str, str]:
     file = build_dir / "CMakeCache.txt"
     text = os.fsdecode(file.read_bytes()) if file.is_file() else ""
-    return dict(re.findall(r"^([\w.-]+):\w+=(.*)$", text, re.MULTILINE))
+    return dict(re.findall(rf"^([\w.-]+):(?:{types})=(.*)$", text, re.MULTILINE))
 
 
 def _report_progress(line: str, progress: Progress) -> bool:

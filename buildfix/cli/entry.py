@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import signal
 import sys
 
 
@@ -14,5 +15,10 @@ def main() -> None:
         sys.exit(run(sys.argv[2:]))
 
     from buildfix.cli.app import app
+
+    # As an exception, a request to end also stops the compilers and removes temporary files.
+    for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda number, _: sys.exit(128 + number))
 
     app(prog_name="buildfix")

@@ -14,7 +14,7 @@ import click
 from buildfix import frameworks
 from buildfix.cli.terminal import show_findings
 from buildfix.errors import BuildfixError, file_problem
-from buildfix.generate.cmake import remembered_python
+from buildfix.generate.cmake import generated_folder, remembered_python
 from buildfix.model import Finding, Interpreter
 from buildfix.probe.interpreter import Choice, choose_interpreter
 from buildfix.probe.system import require_supported_system
@@ -40,7 +40,9 @@ stable_abi_option = click.option(
 def interpreter_here(python: str | None, settings: Settings) -> Interpreter:
     """The interpreter for the project in the current folder."""
     explicit = Choice(python, "from --python") if python else None
-    return choose_interpreter(settings, explicit, remembered_python(settings.folder / "cmake"))
+    return choose_interpreter(
+        settings, explicit, remembered_python(generated_folder(settings.folder))
+    )
 
 
 @dataclass

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 
 from buildfix import frameworks
 from buildfix.cmake import request as requests
 from buildfix.cmake.checks import rejected_arguments
 from buildfix.cmake.cuda_choices import CudaChoices
 from buildfix.cmake.cuda_language import enable_at_include
-from buildfix.cmake.environment import Environment
+from buildfix.cmake.environment import OFFERED_PYTHON, Environment
 from buildfix.cmake.graph import FRAMEWORK_PREFIX
 from buildfix.cmake.paths import require_usable_paths
+from buildfix.cmake.project_code import cmake_code
 from buildfix.cmake.request import Request
 from buildfix.cmake.script import Script
+from buildfix.errors import BuildfixError
 from buildfix.model import Finding
 
 Answer = Callable[[Request, Environment, Script], list[Finding]]
@@ -30,7 +35,13 @@ def start(request: Request, environment: Environment, script: Script) -> list[Fi
     # They stay empty until they are used, so no framework is imported for nothing.
     for name in frameworks.known():
         script.call("add_library", FRAMEWORK_PREFIX + name, "INTERFACE", "IMPORTED", "GLOBAL")
-    enable_at_include(environment, script)
+
+    code = cmake_code(Path(context["CMAKE_CURRENT_SOURCE_DIR"]))
+    (environment.state / OFFERED_PYTHON).unlink(missing_ok=True)
+    if re.search(r"(?i:find_package)\s*\(\s*Python\s", code):
+        with suppress(BuildfixError):  # An op that needs this interpreter reports it.
+            script.set_global("_FRAMEWORK_OP_FOR_FIND_PYTHON", [environment.offer_to_find_python()])
+    enable_at_include(environment, code, script)
     return []
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 from buildfix.cmake.graph import Graph
@@ -10,7 +11,13 @@ from buildfix.cmake.roles import Demand
 from buildfix.errors import InputError, nearest, suggestion, usage_error
 from buildfix.model import Finding
 
-LOOKS_LIKE_KEYWORD = 0.8
+CLOSE = 0.8
+LOOKS_LIKE_KEYWORD = re.compile(r"[A-Z][A-Z_]{5,}")
+SKIPPABLE = (
+    *("cxx11-abi-mismatch", "cxx-standard-mismatch", "cuda-version-mismatch", "openmp-unavailable"),
+    *("missing-definition", "missing-library", "library-not-found", "module-init-mismatch"),
+    *("registration-dropped", "duplicate-registration", "python-headers-missing", "load-failed"),
+)
 
 
 def rejected_arguments(request: Fields) -> InputError:
@@ -28,14 +35,25 @@ def rejected_arguments(request: Fields) -> InputError:
 def check_op(graph: Graph, demand: Demand) -> Iterator[Finding]:
     op = demand.owner
     # Only now is it known which words in a list are targets.
-    for keyword in ("LIBRARIES", "AS_NEEDED", "ALLOW_UNDEFINED", "OMIT_FLAGS", "SKIP_CHECKS"):
-        for word in op.arguments(keyword):
-            if (
-                word.isupper()
-                and not graph.find(word)
-                and nearest(word, KEYWORDS, LOOKS_LIKE_KEYWORD)
-            ):
-                raise _unknown_keyword(op.name, word, KEYWORDS)
+    for word in op.arguments("LIBRARIES"):
+        if LOOKS_LIKE_KEYWORD.fullmatch(word) and not graph.find(word):
+            match = nearest(word, KEYWORDS, CLOSE)
+            raise usage_error(
+                f"{op.name}: '{word}' is neither a keyword nor a target.",
+                f"Did you mean {match}?"
+                if match
+                else f"For a library, write -l{word}. "
+                "For anything else, use CMake's own target_ commands on the op.",
+            )
+    for word in (*op.arguments("ALLOW_UNDEFINED"), *op.arguments("OMIT_FLAGS")):
+        if word.isupper() and nearest(word, KEYWORDS, CLOSE):
+            raise _unknown_keyword(op.name, word, KEYWORDS)
+    for word in op.arguments("SKIP_CHECKS"):
+        if word not in SKIPPABLE:
+            choices = KEYWORDS if word.isupper() else SKIPPABLE
+            raise usage_error(
+                f"{op.name}: SKIP_CHECKS cannot skip '{word}'.", suggestion(word, choices)
+            )
     if not op["SOURCES"] and not graph.helpers(op):
         if op.argument("CUDA_SOURCES"):
             raise usage_error(

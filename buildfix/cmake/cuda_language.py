@@ -8,9 +8,7 @@ is noted, and the build's first step configures again.
 from __future__ import annotations
 
 import json
-import os
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -25,7 +23,6 @@ from buildfix.files import digest, write_if_changed
 
 CUDA_SOURCE = re.compile(r"\.cu\b|LANGUAGE\s+CUDA")
 OPTIONAL_CUDA = re.compile(r"CUDA_SOURCES|FRAMEWORK_OP_WITH_CUDA|framework_op_cuda_sources")
-NOT_THE_PROJECT = {"CMakeCache.txt", "pyvenv.cfg", "conda-meta"}
 
 
 @dataclass(frozen=True)
@@ -46,9 +43,8 @@ class Given:
     compiler: str = ""
 
 
-def enable_at_include(environment: Environment, script: Script) -> None:
+def enable_at_include(environment: Environment, code: str, script: Script) -> None:
     given, context = Given(), environment.context
-    code = "\n".join(_cmake_code(Path(context["CMAKE_CURRENT_SOURCE_DIR"])))
     has_sources, is_optional = CUDA_SOURCE.search(code), OPTIONAL_CUDA.search(code)
     need = _noted_need(environment)
     if not need and (has_sources or is_optional):
@@ -92,20 +88,6 @@ def compiler_identity(setup: CudaSetup) -> str:
 def _noted_need(environment: Environment) -> Need | None:
     file = environment.state / "need.json"
     return Need(**json.loads(file.read_bytes())) if file.exists() else None
-
-
-def _cmake_code(project: Path) -> Iterator[str]:
-    for folder, children, files in os.walk(project):
-        if NOT_THE_PROJECT & {*children, *files} and Path(folder) != project:
-            children.clear()
-            continue
-        children[:] = sorted(
-            c for c in children if not re.match(r"\.|(FrameworkOp|CMakeFiles)$", c)
-        )
-        for path in (Path(folder, name) for name in sorted(files)):
-            is_cmake = path.name == "CMakeLists.txt" or path.suffix == ".cmake"
-            if is_cmake and path.name != "FrameworkOp.cmake" and os.access(path, os.R_OK):
-                yield re.sub(r"#.*", "", path.read_text(errors="replace"))
 
 
 def _enable(setup: CudaSetup, environment: Environment, script: Script) -> None:

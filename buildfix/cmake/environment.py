@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from buildfix.cmake.request import Fields
+from buildfix.cmake.request import Fields, is_on
 from buildfix.errors import BuildfixError
+from buildfix.files import write_if_changed
 from buildfix.generate.cmake import remembered_python
 from buildfix.model import Compiler, Facts, Finding, Interpreter
 from buildfix.probe.compiler import probe_compiler
@@ -17,6 +19,7 @@ from buildfix.settings import load_settings
 
 STATE_FOLDER = Path("CMakeFiles/buildfix")
 INTERPRETER_MEMORY = "interpreter.json"
+OFFERED_PYTHON = "offered-python"
 
 
 @dataclass(frozen=True)
@@ -35,16 +38,35 @@ class Environment:
         )
         self._announce = announce
 
+    def offer_to_find_python(self) -> str:
+        """The interpreter to put into Python_EXECUTABLE, so that FindPython takes the same."""
+        offered = self.interpreter(self.context["Python_EXECUTABLE"])
+        if not offered.packages:
+            return ""
+        write_if_changed(self.state / OFFERED_PYTHON, offered.executable)
+        return offered.executable
+
     def interpreter(self, python: str) -> Interpreter:
         """The interpreter for this value of Python_EXECUTABLE."""
+        offered = self.state / OFFERED_PYTHON
+        if offered.exists() and os.fsencode(python) == offered.read_bytes():
+            python = self.context["Python_EXECUTABLE"]
         remembered = remembered_python(Path(self.context["modules_folder"]))
         memory = self.state / INTERPRETER_MEMORY
-        explicit = Choice(python, "from Python_EXECUTABLE", self.context["CMAKE_SOURCE_DIR"])
+        explicit = Choice(python, self._origin(python), self.context["CMAKE_SOURCE_DIR"])
         chosen = choose_interpreter(self.settings, explicit if python else None, remembered, memory)
         # A value that the project sets for some of its ops is not the folder's choice.
         if python == self.context["cached_python"] and chosen.packages:
             keep_interpreter(chosen, self.settings, remembered, memory)
         return chosen
+
+    def _origin(self, python: str) -> str:
+        context = self.context
+        if context["BUILDFIX_PROJECT_DIR"] and python == context["cached_python"]:
+            return "taken by buildfix build"
+        if is_on(context["Python_Interpreter_FOUND"]) and not context["cached_python"]:
+            return "from Python_EXECUTABLE, as find_package(Python) left it before the include"
+        return "from Python_EXECUTABLE"
 
     def select(self, python: str, framework: str) -> Selection:
         if (python, framework) not in self.selections:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterator
 
 from buildfix.cmake import cuda_language
@@ -16,13 +15,13 @@ from buildfix.cmake.environment import Environment
 from buildfix.cmake.graph import Graph
 from buildfix.cmake.linking import LinkRules
 from buildfix.cmake.refresh import add_refresh_step
-from buildfix.cmake.request import PROTOCOL, Request, is_on
+from buildfix.cmake.request import BUILDFIX_COMMAND, PROTOCOL, Request, is_on
 from buildfix.cmake.roles import Demand, Roles
 from buildfix.cmake.script import Script
 from buildfix.errors import usage_error
 from buildfix.model import Finding
 
-HOOK = (sys.executable, "-m", "buildfix", "_cmake", PROTOCOL)
+HOOK = (*BUILDFIX_COMMAND, "_cmake", PROTOCOL)
 
 
 class Finish:

@@ -15,7 +15,7 @@ TRANSPARENT = {
     "TARGET_NAME",
     "TARGET_NAME_IF_EXISTS",
 }
-EMPTY = {"0", "COMPILE_ONLY", "INSTALL_INTERFACE"}
+EMPTY = {"0", "COMPILE_ONLY", "DEVICE_LINK", "INSTALL_INTERFACE"}
 FALSE_CONSTANT = re.compile(r"|0|OFF|NO|FALSE|N|IGNORE|(.*-)?NOTFOUND", re.IGNORECASE)
 TOKEN = re.compile(r"\$<|[>;,:]")
 
@@ -33,7 +33,8 @@ class Item(NamedTuple):
 
 def items(value: str, context: Context) -> Iterator[Item]:
     """The elements that a list may have."""
-    for element in _split(value, ";"):
+    # What only a link can evaluate must not reach the conditions, which are used elsewhere.
+    for element in _split(value.replace("$<LINK_LANGUAGE>", "CXX"), ";"):
         head, body = _expression(element)
         if head is None:
             yield from [Item(element)] if element else []
@@ -79,6 +80,9 @@ def _compare(head: str, body: str, arguments: list[str], context: Context) -> bo
         return not FALSE_CONSTANT.fullmatch(body)
     if head == "STREQUAL":
         return len(set(arguments)) == 1
+    if head.endswith("_LANG_AND_ID"):
+        language = _compare(head.replace("LANG_AND_ID", "LANGUAGE"), "", arguments[:1], context)
+        return language and _compare(f"{arguments[0]}_COMPILER_ID", "", arguments[1:], context)
     if head in context:
         return context[head].lower() in (argument.lower() for argument in arguments)
     return None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,14 +12,15 @@ from pathlib import Path
 
 from buildfix import frameworks
 from buildfix.binary.elf import SharedLibrary
-from buildfix.binary.objects import ObjectFile
-from buildfix.cmake.manifest import Manifest
+from buildfix.binary.objects import ObjectFile, symbol_index
+from buildfix.cmake.manifest import DEPENDENCIES_FILE, REGISTRARS_FILE, Manifest
 from buildfix.diagnose import archives, symbols
+from buildfix.diagnose.dependencies import Dependencies, missing_libraries
 from buildfix.diagnose.link_line import LinkLine, parse_link_line
 from buildfix.files import write_if_changed
 from buildfix.model import Finding
 
-REGISTRARS_FILE = "registrars.json"
+EXCLUDE_LIBS = re.compile(r"--exclude-libs[=, ](?:-Xlinker |-Wl,)?(\S+)")
 
 
 @dataclass(frozen=True)
@@ -40,18 +42,28 @@ def link(manifest_path: Path, command: Sequence[str]) -> LinkResult:
     link_map.unlink(missing_ok=True)
     wants_map = in_archives and not any("-Map" in word for word in command)
     mapping = ["-Xlinker", f"-Map={link_map}"] if wants_map else []
-    linker = subprocess.run([*command, *mapping], stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    hiding = _hide_excluded(command, line, manifest, manifest_path.with_name("hidden.map"))
+    linker = subprocess.run(
+        [*command, *mapping, *hiding], stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
     output = linker.stdout
     if linker.returncode:
-        return LinkResult(1, output, list(archives.missing_pic(line, os.fsdecode(output))))
+        text = os.fsdecode(output)
+        return LinkResult(
+            1, output, [*archives.missing_pic(line, text), *symbols.defined_twice(text)]
+        )
     listing = link_map.read_bytes() if wants_map else None
     linked = [each for each in in_archives if not listing or archives.was_linked(each, listing)]
 
     # Until the checks pass, an interrupted build must not find an op that looks finished.
     unchecked = line.output.replace(line.output.with_name(f"{line.output.name}.unchecked"))
     try:
+        op = SharedLibrary(unchecked, line.output.name)
+        dependencies = Dependencies(manifest.facts.loaded_libraries, line.libraries)
+        needed = [str(each.path.absolute()) for each in dependencies.not_yet_loaded(op)[1:]]
+        write_if_changed(manifest_path.with_name(DEPENDENCIES_FILE), json.dumps(needed))
         findings = [
-            *_load_problems(SharedLibrary(unchecked, line.output.name), line, manifest),
+            *_load_problems(op, dependencies, line, manifest),
             *(archives.dropped_registrar(manifest.name, m) for m in in_archives if m not in linked),
         ]
         if manifest.has_siblings:
@@ -76,10 +88,31 @@ def _prebuilt(line: LinkLine, manifest: Manifest) -> list[Path]:
     return [path for path in line.archives if path.name not in manifest.helper_archives]
 
 
-def _load_problems(op: SharedLibrary, line: LinkLine, manifest: Manifest) -> Iterator[Finding]:
-    if manifest.has_build_rpath:
-        yield from symbols.missing_libraries(op, line, manifest.facts)
-    yield from symbols.unresolved_symbols(op, line, manifest.facts, manifest.allow_undefined)
+def _hide_excluded(
+    command: Sequence[str], line: LinkLine, manifest: Manifest, script: Path
+) -> list[str]:
+    """--exclude-libs hides what comes from an archive, but a helper's objects are linked directly."""
+    text = " ".join(command)
+    excluded = {name for names in EXCLUDE_LIBS.findall(text) for name in re.split("[,:]", names)}
+    helpers = (path for path in line.archives if path.name in manifest.helper_archives)
+    tables = (symbol_index(path) for path in helpers if excluded & {"ALL", path.name, path.stem})
+    names = [os.fsdecode(name) for table in tables for name in table.split(b"\0") if name]
+    if not names or "--version-script" in text:
+        return []
+    write_if_changed(script, "{ local: " + "".join(f'"{name}"; ' for name in names) + "};\n")
+    return ["-Xlinker", f"--version-script={script}"]
+
+
+def _load_problems(
+    op: SharedLibrary, dependencies: Dependencies, line: LinkLine, manifest: Manifest
+) -> Iterator[Finding]:
+    missing = list(missing_libraries(op, dependencies)) if manifest.has_build_rpath else []
+    yield from missing
+    # A library that is not found would be reported again through each of its symbols.
+    if not missing or "library-not-found" in manifest.skip_checks:
+        yield from symbols.unresolved_symbols(
+            op, dependencies, line, manifest.facts, manifest.allow_undefined
+        )
     if manifest.module_name:
         yield from symbols.module_name_mismatch(op, manifest.module_name)
 

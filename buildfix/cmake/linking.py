@@ -29,12 +29,14 @@ class LinkRules:
             self._define_framework_target(FRAMEWORK_PREFIX + name, demand)
         self._script.define_link_feature(KEEP_NEEDED, KEEP_NEEDED_PATTERN)
 
-        for target, role in list(self._roles.of.items()):
+        # The deepest first, so that each knows what its shared helpers hold.
+        for target in sorted(self._roles.of, key=lambda each: len(self._shared_helpers(each))):
+            role = self._roles.of[target]
             if target.is_linked:
                 self._link_options(target)
             if target.is_linked and (role.own or role.is_helper):
                 self._keep_registrations(target, role.demands)
-                if not target["INSTALL_RPATH"] and self._shared_helpers(target):
+                if not target["INSTALL_RPATH"]:
                     self._script.set(target.name, "INSTALL_RPATH", "$ORIGIN")
             if role.own:
                 self._link_framework(role.own)
@@ -74,7 +76,10 @@ class LinkRules:
         """
         as_needed = {helper for demand in demands for helper in self._as_needed(demand.owner)}
         shared = self._shared_helpers(unit)
-        elsewhere = {each for helper in shared for each in self._graph.absorbed(helper, as_needed)}
+        # An op must be whole by itself. A shared helper is loaded together with its siblings.
+        owners = [unit] if unit.is_op else [demand.owner for demand in demands]
+        loaded = {each for owner in owners for each in self._shared_helpers(owner)}
+        elsewhere = {each for library in loaded for each in self.absorbed.get(library, ())}
         absorbed = self._graph.absorbed(unit, as_needed)
         self.absorbed[unit] = [helper for helper in absorbed if helper not in elsewhere]
         sources = [
@@ -125,6 +130,7 @@ class LinkRules:
             skip_checks=op.arguments("SKIP_CHECKS"),
             has_build_rpath=not any(map(is_on, (*switches, op.directory["CMAKE_SKIP_RPATH"]))),
             has_siblings=has_siblings,
+            is_built_by_default=not is_on(op["EXCLUDE_FROM_ALL"]),
         )
         path = manifest.save(state)
         users = filter(None, [op["CXX_LINKER_LAUNCHER"]])

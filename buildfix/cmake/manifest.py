@@ -12,6 +12,8 @@ from buildfix.files import write_if_changed
 from buildfix.model import Facts
 
 FOLDER = "ops"
+REGISTRARS_FILE = "registrars.json"
+DEPENDENCIES_FILE = "dependencies.json"
 
 
 @dataclass(frozen=True)
@@ -28,10 +30,12 @@ class Manifest:
     has_build_rpath: bool
     has_siblings: bool
     """Whether the project has another op for the same framework."""
+    is_built_by_default: bool
 
     def save(self, state: Path) -> Path:
         path = op_folder(state, self.name) / "op.json"
-        write_if_changed(path, json.dumps(asdict(self)))
+        if write_if_changed(path, json.dumps(asdict(self))):
+            path.with_name(REGISTRARS_FILE).unlink(missing_ok=True)
         return path
 
     @staticmethod
@@ -45,12 +49,13 @@ def op_folder(state: Path, name: str) -> Path:
 
 
 def built_ops(state: Path, config: str) -> list[tuple[Manifest, Path]]:
-    """Each op that exists in this configuration, with its library."""
+    """Each op that a default build of this configuration makes, with its library."""
     ops = []
     for path in sorted(state.glob(f"{FOLDER}/*/op.json")):
         library = Path(os.fsdecode(path.with_suffix(f".{config}.location").read_bytes()))
-        if library.exists():
-            ops.append((Manifest.load(path), library))
+        manifest = Manifest.load(path)
+        if manifest.is_built_by_default and library.exists():
+            ops.append((manifest, library))
     return ops
 
 

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
 PROTOCOL = "1"
+# Not `-m buildfix`, under which an op named tokenize.so in the build folder would be imported.
+BUILDFIX_COMMAND = (sys.executable, str(Path(__file__).parent.parent / "__main__.py"))
 BEFORE_VALUE, AFTER_VALUE = "\x1f", "\x1e"
 LIST_KEYWORDS = (
     *("SOURCES", "CUDA_SOURCES", "LIBRARIES"),
@@ -17,7 +20,7 @@ KEYWORDS = ("FRAMEWORK", "OUTPUT_NAME", "PYTHON_MODULE", "STABLE_ABI", *LIST_KEY
 
 # The modules ask for these names at the start, so a later release can want more.
 TARGET_PROPERTIES = (
-    *("TYPE", "IMPORTED", "SOURCES", "INTERFACE_SOURCES", "OUTPUT_NAME"),
+    *("TYPE", "IMPORTED", "EXCLUDE_FROM_ALL", "SOURCES", "INTERFACE_SOURCES", "OUTPUT_NAME"),
     *("LINK_LIBRARIES", "INTERFACE_LINK_LIBRARIES", "LINK_OPTIONS", "CXX_LINKER_LAUNCHER"),
     *("COMPILE_DEFINITIONS", "COMPILE_OPTIONS", "COMPILE_FEATURES", "COMPILE_FLAGS"),
     *("INTERFACE_COMPILE_DEFINITIONS", "INTERFACE_COMPILE_OPTIONS", "INTERFACE_COMPILE_FEATURES"),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from itertools import chain
@@ -10,47 +12,29 @@ from pathlib import Path
 from buildfix.binary.elf import SharedLibrary, shared_library
 from buildfix.binary.names import demangle, namesakes, without_abi
 from buildfix.binary.objects import symbol_index
-from buildfix.cuda_model import DRIVER_LIBRARIES
 from buildfix.diagnose.dependencies import Dependencies
 from buildfix.diagnose.link_line import LinkLine
 from buildfix.errors import first_few
+from buildfix.files import mapped
 from buildfix.model import ABI_MACRO, Facts, Finding
 
 # The interpreter, or a preloaded sanitizer, provides these.
-PROVIDED_AT_RUN_TIME = (
-    *("Py", "_Py"),
-    *(f"__{each}_" for each in ("asan", "hwasan", "lsan", "msan", "tsan", "ubsan", "sanitizer")),
-)
+PROVIDED_AT_RUN_TIME = re.compile(r"_?Py[A-Z_]|__(asan|hwasan|lsan|msan|tsan|ubsan|sanitizer)_")
+DEFINED_TWICE = re.compile(r"multiple definition of [`'](.*?)'|duplicate symbol: (?:\S+: )*(.*)")
 SYMBOLS_TRACED = 40
-
-
-def missing_libraries(op: SharedLibrary, line: LinkLine, facts: Facts) -> Iterator[Finding]:
-    dependencies = Dependencies(facts.loaded_libraries, line.libraries)
-    for folder in op.search_path:
-        if folder.name == "stubs" and (folder / "libcuda.so").exists():
-            yield Finding(
-                "library-not-found",
-                f"{op.name} would search {folder}, whose libraries are only for the linker.",
-                "Link the target CUDA::cuda_driver instead of the stub's path.",
-            )
-    for name in op.needed:
-        if name not in DRIVER_LIBRARIES and not dependencies.find(name, op):
-            linked = dependencies.find_linked(name)
-            yield Finding(
-                "library-not-found",
-                f"{op.name} needs {name}, which the loader will not find.",
-                "Link it by its full path, or add its folder to the op's BUILD_RPATH property.",
-                [f"the linker took {linked.path}"] if linked else [],
-            )
+WHOLE_HELPERS = "Helpers are linked whole; list one under AS_NEEDED to leave out its unused files."
 
 
 def unresolved_symbols(
-    op: SharedLibrary, line: LinkLine, facts: Facts, allowed: Sequence[str]
+    op: SharedLibrary,
+    dependencies: Dependencies,
+    line: LinkLine,
+    facts: Facts,
+    allowed: Sequence[str],
 ) -> Iterator[Finding]:
-    dependencies = Dependencies(facts.loaded_libraries, line.libraries)
     linked = (dependencies.find_linked(name) for name in op.needed)
     for library in (op, *(each for each in linked if each and not dependencies.is_loaded(each))):
-        missing = [s for s in library.required_symbols() if not s.startswith(PROVIDED_AT_RUN_TIME)]
+        missing = [s for s in library.required_symbols() if not PROVIDED_AT_RUN_TIME.match(s)]
         for provider in dependencies.scope(op):
             missing = [symbol for symbol in missing if not provider.exports(symbol)]
             if not missing:
@@ -58,6 +42,17 @@ def unresolved_symbols(
         missing = [symbol for symbol in missing if not _is_allowed(symbol, allowed)]
         if missing:
             yield from _causes(library.name, sorted(missing), line, facts)
+
+
+def defined_twice(linker_output: str) -> Iterator[Finding]:
+    names = dict.fromkeys("".join(groups) for groups in DEFINED_TWICE.findall(linker_output))
+    if names:
+        yield Finding(
+            "duplicate-definition",
+            "two of the op's objects define the same symbol.",
+            f"Remove one definition. {WHOLE_HELPERS}",
+            first_few(list(names)),
+        )
 
 
 def module_name_mismatch(op: SharedLibrary, module_name: str) -> Iterator[Finding]:
@@ -103,13 +98,21 @@ def _causes(name: str, missing: list[str], line: LinkLine, facts: Facts) -> Iter
             )
     if missing:
         count = "a symbol" if len(missing) == 1 else f"{len(missing)} symbols"
+        evidence = [_with_user(symbol, line) for symbol in missing[:SYMBOLS_TRACED]]
+        has_helpers = len({str(path).partition(".dir/")[0] for path in line.objects}) > 1
         yield Finding(
             "missing-definition",
             f"{name} would not load: it needs {count} that nothing defines.",
-            "Add the source or library with the definition. "
-            "If the process provides it, list it under ALLOW_UNDEFINED.",
-            first_few([demangle(symbol) for symbol in missing]),
+            "Add the source or library with the definition, or list it under ALLOW_UNDEFINED."
+            + f" {WHOLE_HELPERS}" * has_helpers,
+            first_few([*evidence, *missing[SYMBOLS_TRACED:]]),
         )
+
+
+def _with_user(symbol: str, line: LinkLine) -> str:
+    needle = os.fsencode(symbol) + b"\0"
+    user = next((path for path in line.objects if mapped(path).find(needle) >= 0), None)
+    return demangle(symbol) + (f", used in {user.stem}" if user else "")
 
 
 def _abi_twin(missing: Sequence[str], line: LinkLine) -> tuple[str, str, Path] | None:

@@ -34,8 +34,22 @@ def generate_cmake(folder: Path, python: str | None) -> list[Path]:
     return changed
 
 
-def remembered_python(folder: Path) -> str | None:
+def generated_folder(project: Path) -> Path | None:
+    """Where `gen` has put the modules of this project."""
+    patterns = (
+        "cmake/FrameworkOp/Ask.cmake",
+        "*/FrameworkOp/Ask.cmake",
+        "*/*/FrameworkOp/Ask.cmake",
+    )
+    found = (path.parent.parent for pattern in patterns for path in sorted(project.glob(pattern)))
+    # Beside another CMakeLists.txt, they belong to a project inside this one.
+    own = (f for f in found if f.parent == project or not (f.parent / "CMakeLists.txt").exists())
+    return next(own, None)
+
+
+def remembered_python(folder: Path | None) -> str | None:
     """The interpreter that `gen` was last given for the modules in `folder`."""
     with suppress(OSError, ValueError, KeyError, TypeError):
-        return str(json.loads((folder / LOCAL_FILE).read_bytes())["python"] or "") or None
+        python = folder and json.loads((folder / LOCAL_FILE).read_bytes())["python"]
+        return str(python) if python else None
     return None

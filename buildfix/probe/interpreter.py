@@ -61,7 +61,9 @@ def keep_interpreter(
 def survey(choice: Choice) -> Interpreter:
     executable = _executable(choice)
     if executable is None:
-        raise _unusable(choice, "is neither an interpreter nor an environment's folder")
+        start = [f"a relative path starts at {os.path.abspath(choice.base)}"]
+        evidence = [] if choice.path.startswith(("/", "~")) else start
+        raise _unusable(choice, "is neither an interpreter nor an environment's folder", *evidence)
     try:
         return replace(_survey(executable), origin=choice.origin)
     except TaskError as error:

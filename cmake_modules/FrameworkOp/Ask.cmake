@@ -37,6 +37,14 @@ function(_framework_op_ask question request)
   endif()
 endfunction()
 
+# Sets `variable` in the caller's scope, if buildfix's answers have set this property.
+function(_framework_op_get variable property)
+  get_property(value GLOBAL PROPERTY ${property})
+  if(NOT "${value}" STREQUAL "")
+    set(${variable} "${value}" PARENT_SCOPE)
+  endif()
+endfunction()
+
 function(_framework_op_find_buildfix modules_folder out)
   set(local_file "${modules_folder}/FrameworkOp/local.json")
   set(remembered "")
@@ -67,6 +75,8 @@ function(_framework_op_find_buildfix modules_folder out)
         set(_FRAMEWORK_OP_LAST_COMMAND "${command}" CACHE INTERNAL "How buildfix was last run")
         set(${out} "${command}" PARENT_SCOPE)
         return()
+      elseif(command STREQUAL "${BUILDFIX_COMMAND}")
+        message(WARNING "BUILDFIX_COMMAND does not run: ${command}. Looking for another buildfix.")
       endif()
     endif()
   endforeach()
@@ -104,6 +114,7 @@ function(_framework_op_start modules_folder)
     CMAKE_SOURCE_DIR
     FRAMEWORK_OP_WITH_CUDA
     Python_EXECUTABLE
+    Python_Interpreter_FOUND
     SKBUILD_STATE
   )
     _framework_op_field(context ${variable} "${${variable}}")

@@ -1,12 +1,5 @@
 # Enables CUDA with the compiler that buildfix chose. CMake allows that only outside a function.
 
-function(_framework_op_get variable property)
-  get_property(value GLOBAL PROPERTY ${property})
-  if(NOT "${value}" STREQUAL "")
-    set(${variable} "${value}" PARENT_SCOPE)
-  endif()
-endfunction()
-
 _framework_op_get(FRAMEWORK_OP_WITH_CUDA _FRAMEWORK_OP_WITH_CUDA)
 _framework_op_get(_framework_op_nvcc _FRAMEWORK_OP_NVCC)
 

@@ -24,6 +24,21 @@ function(framework_op_configure target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "${switches}" "${values}" "${lists}")
   _framework_op_check_arguments("${target}" "${switches};${values};${lists}" "${values}")
 
+  # Find modules still write "optimized a debug b", and habit writes PRIVATE.
+  list(REMOVE_ITEM arg_LIBRARIES PRIVATE general)
+  string(
+    REGEX REPLACE "(^|;)debug;([^;]+)"
+    "\\1$<$<CONFIG:Debug>:\\2>"
+    arg_LIBRARIES
+    "${arg_LIBRARIES}"
+  )
+  string(
+    REGEX REPLACE "(^|;)optimized;([^;]+)"
+    "\\1$<$<NOT:$<CONFIG:Debug>>:\\2>"
+    arg_LIBRARIES
+    "${arg_LIBRARIES}"
+  )
+
   if(NOT arg_FRAMEWORK)
     get_property(linked TARGET "${target}" PROPERTY LINK_LIBRARIES)
     if("${linked};${arg_LIBRARIES}" MATCHES "FrameworkOp::([a-z]+)")

@@ -1,5 +1,5 @@
 import pytest
-from support import call, cflags, torch_ops, torch_registration
+from support import call, cflags, run, torch_ops, torch_registration
 
 # Each source adds its own bit to the answer when the library is loaded.
 TALLY = 'int& tally() { static int n; return n; } extern "C" int answer() { return tally(); }'
@@ -45,6 +45,12 @@ def test_op_registered_in_a_deep_static_helper_is_there(env, project):
         ),
         pytest.param(
             "", "LIBRARIES -Wl,--whole-archive one -Wl,--no-whole-archive two", 3, id="users-flags"
+        ),
+        pytest.param(
+            "",
+            "LIBRARIES PRIVATE debug one optimized two $<$<LINK_LANG_AND_ID:CXX,GNU>:four>",
+            6,
+            id="other-spellings",
         ),
         pytest.param(
             "two>sixteen",
@@ -118,3 +124,34 @@ def test_one_registrar_in_two_ops_is_reported(env, project):
     # The advice works: one op links the other.
     assert "warning[" not in project.define(ops.format("first"), files).compile().ok().text
     assert torch_ops(env("torch"), project.out / "second.so") == {"common", "own"}
+
+
+def test_helper_under_two_shared_helpers_is_linked_once(env, project):
+    shared = """
+        add_library(a SHARED 2.cc)
+        add_library(b SHARED 4.cc)
+        target_link_libraries(a PRIVATE one)
+        target_link_libraries(b PRIVATE one)
+        add_framework_op(op SOURCES op.cc LIBRARIES a b)
+        add_framework_op(only_b SOURCES op.cc LIBRARIES b)
+    """
+    project.define(LIBRARIES + shared, FILES).build(env("jax")).ok()
+    assert (call(project.out / "op.so"), call(project.out / "only_b.so")) == (7, 5)
+
+
+def test_failures_from_linking_helpers_whole_point_to_the_way_out(env, project):
+    files = {"used.cc": "int used;", "unused.cc": "int absent(); int f() { return absent(); }"}
+    cmake = "add_library(helper STATIC {})\nadd_framework_op(op SOURCES op.cc LIBRARIES helper {})"
+    project.define(cmake.format("used.cc unused.cc", ""), files).build(env("jax")).fails(
+        "absent(), used in unused.cc", "AS_NEEDED"
+    )
+    project.define(cmake.format("op.cc", "")).compile().fails("duplicate-definition", "AS_NEEDED")
+    project.define(cmake.format("op.cc unused.cc", "AS_NEEDED helper")).compile().ok()
+
+
+def test_exclude_libs_still_hides_a_helpers_symbols(env, project):
+    hide = "add_framework_op(op SOURCES op.cc LIBRARIES h)\ntarget_link_options(op PRIVATE -Wl,--exclude-libs,ALL)"
+    project.define(f"add_library(h STATIC 1.cc h.cc)\n{hide}", {**FILES, "h.cc": "int vendored;"})
+    project.build(env("jax")).ok()
+    assert call(project.out / "op.so") == 1
+    assert "vendored" not in run("nm", "-D", project.out / "op.so").text

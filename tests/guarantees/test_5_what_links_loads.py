@@ -1,5 +1,5 @@
 import pytest
-from support import call, run
+from support import buildfix, call, run
 
 UNDEFINED = 'namespace lib { int absent(int); }\nextern "C" int answer() { return lib::absent(1); }'
 
@@ -31,12 +31,16 @@ def test_python_and_weak_symbols_are_exempt(env, project):
     project.define("add_framework_op(op SOURCES op.cc)", {"op.cc": source}).build(env("jax")).ok()
     assert call(project.out / "op.so", python=env("jax")) == 42
 
+    project.write({"op.cc": 'extern "C" int PyramidPool(); int f() { return PyramidPool(); }'})
+    project.compile().fails("missing-definition", "PyramidPool")
+
 
 def test_sanitizer_runtimes_are_exempt(env, project):
     options = "target_compile_options(op PRIVATE -fsanitize=address,undefined)"
     source = "int read(int* p, int i) { return p[i] + i; }"
     project.define(f"add_framework_op(op SOURCES op.cc)\n{options}", {"op.cc": source})
-    project.build(env("jax")).ok()
+    result = buildfix("build", project.folder, "--python", env("jax"), "--build-dir", project.out)
+    result.ok().says("load test skipped: its sanitizer")
     run("nm", "-Du", project.out / "op.so").says("__asan_", "__ubsan_")
 
 

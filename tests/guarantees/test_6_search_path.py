@@ -1,7 +1,7 @@
 import os
 import shutil
 
-from support import call, run, site_packages
+from support import buildfix, call, run, site_packages
 
 FILES = {
     "op.cc": """
@@ -57,3 +57,41 @@ def test_library_that_only_the_linker_finds_is_an_error(env, project):
     )
     project.compile().ok()
     assert call(project.out / "op.so") == 42
+
+
+def test_prebuilt_library_that_needs_another(env, project, tmp_path):
+    sources = {
+        "inner.cc": "int inner() { return 42; }",
+        "outer.cc": "int inner(); int helper() { return inner(); }",
+    }
+    op = {"op.cc": 'int helper(); extern "C" int answer() { return helper(); }'}
+    cmake = f"add_framework_op(op SOURCES op.cc LIBRARIES {project.folder}/libouter.so)\ninstall(TARGETS op DESTINATION .)"
+    project.define(cmake, {**sources, **op})
+
+    def link_outer(*flags):
+        run(
+            "c++",
+            "-shared",
+            "outer.cc",
+            "-o",
+            "libouter.so",
+            "-L.",
+            "-linner",
+            *flags,
+            cwd=project.folder,
+        ).ok()
+
+    run("c++", "-shared", "inner.cc", "-o", "libinner.so", cwd=project.folder).ok()
+    link_outer()
+    project.build(env("jax")).fails("libouter.so needs libinner.so", "Give libouter.so a RUNPATH")
+    link_outer("-Wl,-rpath,$ORIGIN")
+    arguments = ("build", project.folder, "--build-dir", project.out)
+    buildfix(*arguments).ok()
+
+    run("cmake", "--install", project.out, "--prefix", tmp_path / "installed").ok()
+    run("cp", "libinner.so", "libouter.so", tmp_path / "installed", cwd=project.folder).ok()
+    assert call(tmp_path / "installed/op.so") == 42
+
+    # Nothing is relinked, so only the load test can notice.
+    run("c++", "-shared", "-x", "c++", "/dev/null", "-o", "libinner.so", cwd=project.folder).ok()
+    buildfix(*arguments).fails("load-failed", "undefined symbol")

@@ -84,5 +84,7 @@ def test_replaced_compiler_stops_cmake_and_restarts_buildfix(env, project, tmp_p
     buildfix(*arguments).ok().says("starting afresh")
     assert call(project.out / "op.so") == 104  # clang poses as gcc 4.
 
-    buildfix(*arguments, CXX=tool("g++")).ok()
+    project.configure(None, "-DSET_BY_HAND=ON").ok()
+    buildfix(*arguments, CXX=tool("g++")).ok().says("starting afresh")
+    assert "SET_BY_HAND:UNINITIALIZED=ON" in (project.out / "CMakeCache.txt").read_text()
     assert call(project.out / "op.so") > 104
