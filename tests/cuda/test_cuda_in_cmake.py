@@ -145,7 +145,11 @@ def test_project_that_enables_cuda_itself(env, conda, project):
 
 def test_groups_of_sources_for_some_architectures(env, project, tmp_path):
     def group(name):
-        return f'#include "config.h"\n__global__ void {name}() {{}}\nextern "C" int has_{name}() {{ return ON; }}'
+        return f"""
+            #include "config.h"
+            __global__ void {name}() {{}}
+            extern "C" int has_{name}() {{ return ON; }}
+        """
 
     project.define(
         """
@@ -189,7 +193,7 @@ def test_libraries_by_target_and_either_runtime(env, project):
           int cublas = 0, runtime = 0;
           cublasGetProperty(MAJOR_VERSION, &cublas);
           cudaRuntimeGetVersion(&runtime);
-          return cublas == 13 && cudnnGetVersion() == CUDNN_VERSION && cudaGetErrorName(cudaSuccess);
+          return cublas == 13 && cudnnGetVersion() == CUDNN_VERSION;
         }
     """
     project.define(

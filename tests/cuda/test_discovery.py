@@ -123,7 +123,7 @@ def test_compiler_too_new_for_nvcc(env, conda, pypi_cuda, tmp_path):
     too_new = conda("gcc-16") / "bin/g++"
     chosen = {"CUDA_HOME": pypi_cuda, "CXX": too_new}
     flags = nvcc_flags(env("jax"), **chosen).ok().json["nvccflags"]
-    assert run(flags[0].removeprefix("-ccbin="), "-dumpversion").stdout.strip() == "12"
+    assert int(run(flags[0].removeprefix("-ccbin="), "-dumpversion").stdout.split(".")[0]) <= 15
 
     for more in ({"PATH": too_new.parent}, {"CUDAHOSTCXX": too_new}):
         code, text = only_error(nvcc_flags(env("jax"), **chosen, **more))

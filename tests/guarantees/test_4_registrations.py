@@ -150,7 +150,10 @@ def test_failures_from_linking_helpers_whole_point_to_the_way_out(env, project):
 
 
 def test_exclude_libs_still_hides_a_helpers_symbols(env, project):
-    hide = "add_framework_op(op SOURCES op.cc LIBRARIES h)\ntarget_link_options(op PRIVATE -Wl,--exclude-libs,ALL)"
+    hide = """
+        add_framework_op(op SOURCES op.cc LIBRARIES h)
+        target_link_options(op PRIVATE -Wl,--exclude-libs,ALL)
+    """
     project.define(f"add_library(h STATIC 1.cc h.cc)\n{hide}", {**FILES, "h.cc": "int vendored;"})
     project.build(env("jax")).ok()
     assert call(project.out / "op.so") == 1

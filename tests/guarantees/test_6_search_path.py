@@ -65,7 +65,10 @@ def test_prebuilt_library_that_needs_another(env, project, tmp_path):
         "outer.cc": "int inner(); int helper() { return inner(); }",
     }
     op = {"op.cc": 'int helper(); extern "C" int answer() { return helper(); }'}
-    cmake = f"add_framework_op(op SOURCES op.cc LIBRARIES {project.folder}/libouter.so)\ninstall(TARGETS op DESTINATION .)"
+    cmake = f"""
+        add_framework_op(op SOURCES op.cc LIBRARIES {project.folder}/libouter.so)
+        install(TARGETS op DESTINATION .)
+    """
     project.define(cmake, {**sources, **op})
 
     def link_outer(*flags):
