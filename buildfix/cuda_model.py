@@ -84,6 +84,7 @@ class CudaSetup:
     toolkit: Toolkit
     host_compiler: str
     host_family: str
+    fingerprint: str
     include_dirs: Sequence[str]
     """The toolkit's, then those of the wheels that complete it."""
     library_dirs: Sequence[str]

@@ -99,7 +99,7 @@ def _load(manifest: Manifest, library: Path, timeout: int) -> object:
             Finding(
                 "load-failed",
                 f"{library.name} was built, but loading it into {manifest.facts} {error.outcome}.",
-                "Check the libraries that it links, and its static initialisers, which run at load.",
+                "Check the libraries that it links, and its static initialisers.",
                 error.output,
             )
         ) from None

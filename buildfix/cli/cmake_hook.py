@@ -55,7 +55,8 @@ def _answer(protocol: str, question: str, state: Path) -> int:
             message = f"this project's CMake modules are newer than buildfix {__version__}."
             raise BuildfixError(Finding("buildfix-too-old", message, "Upgrade buildfix."))
         request = read_request(state / "request")
-        findings = ANSWERS[question](request, Environment(request.fields, state, _announce), script)
+        environment = Environment(request.fields, state, _announce, keeps=question == "finish")
+        findings = ANSWERS[question](request, environment, script)
     except BuildfixError as error:
         script, findings = Script(), list(error.findings)
 

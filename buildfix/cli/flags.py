@@ -20,6 +20,7 @@ from buildfix.probe.cuda.host import choose_host_compiler
 from buildfix.probe.cuda.search import explicit_choice, search_toolkits
 from buildfix.probe.cuda.setup import complete, requested_architectures, wants_cuda
 from buildfix.probe.framework import choose_framework, framework_facts
+from buildfix.probe.interpreter import Choice
 from buildfix.settings import Settings, load_settings
 
 
@@ -97,7 +98,9 @@ def flags(
 def _cuda(
     interpreter: Interpreter, facts: Facts, compiler: Compiler, settings: Settings, home: str | None
 ) -> tuple[CudaKind, list[Finding]]:
-    search = search_toolkits(interpreter, facts, explicit_choice(settings, home))
+    search = search_toolkits(
+        interpreter, facts, explicit_choice(settings, Choice(home or "", "--cuda-home"))
+    )
     host = choose_host_compiler(search.require(), facts, compiler)
     setup = complete(search.require(), host, interpreter, facts)
     architectures, _ = choose_architectures(requested_architectures(facts, settings), setup, facts)

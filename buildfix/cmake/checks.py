@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
+from buildfix.cmake.cuda_ops import cuda_sources
 from buildfix.cmake.graph import Graph
-from buildfix.cmake.request import KEYWORDS, Fields
+from buildfix.cmake.request import KEYWORDS, Fields, is_on
 from buildfix.cmake.roles import Demand
-from buildfix.errors import InputError, nearest, suggestion, usage_error
+from buildfix.cuda_model import Toolkit, release
+from buildfix.errors import BuildfixError, InputError, nearest, suggestion, usage_error
 from buildfix.model import Finding
 
 CLOSE = 0.8
@@ -62,6 +65,36 @@ def check_op(graph: Graph, demand: Demand) -> Iterator[Finding]:
             )
         raise usage_error(f"{op.name} has no sources.", "List them after SOURCES.")
     yield from demand.plan.findings
+
+
+def check_cuda(graph: Graph, op: Demand) -> None:
+    """Each directory with CUDA code needs the language, and no part may have another toolkit."""
+    assert op.plan.cuda
+    toolkit = op.plan.cuda.setup.toolkit
+    parts = [part for part in graph.below(op.owner) if part.is_compiled]
+    with_sources = [part for part in parts if cuda_sources(graph, part)]
+    for target in [*with_sources, op.owner] if with_sources else []:
+        if not is_on(target.directory["CMAKE_CUDA_COMPILER_LOADED"]):
+            raise usage_error(
+                f"{target.name} has CUDA code, but its directory has no CUDA language.",
+                "Put include(FrameworkOp) into the top CMakeLists.txt, outside any function "
+                "and before add_subdirectory.",
+            )
+        nvcc = target.directory["CMAKE_CUDA_COMPILER"]
+        if Path(nvcc).resolve() != Path(toolkit.nvcc).resolve():
+            raise _two_toolkits(f"CMAKE_CUDA_COMPILER is {nvcc}", toolkit, "Set it before")
+    for part in parts:
+        major = part.directory["CUDAToolkit_VERSION_MAJOR"]
+        if major and int(major) != release(toolkit.version)[0]:
+            found = f"find_package(CUDAToolkit) found CUDA {major}"
+            raise _two_toolkits(found, toolkit, "In a fresh build folder, call it after")
+
+
+def _two_toolkits(other: str, toolkit: Toolkit, advice: str) -> BuildfixError:
+    message = f"{other}, but the op is built with {toolkit}."
+    return BuildfixError(
+        Finding("cuda-version-mismatch", message, f"{advice} include(FrameworkOp).")
+    )
 
 
 def _unknown_keyword(op: str, word: str, keywords: Sequence[str]) -> InputError:

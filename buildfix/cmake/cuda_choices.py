@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import json
 import os
+from pathlib import Path
 
 from buildfix.cmake.environment import Environment, Selection
 from buildfix.cmake.request import Fields, is_on
 from buildfix.cuda_model import ArchitectureList, CudaSetup, Toolkit
+from buildfix.errors import usage_error
 from buildfix.files import write_if_changed
 from buildfix.model import Finding
 from buildfix.probe.cuda import search
@@ -19,6 +21,7 @@ from buildfix.probe.cuda.setup import (
     requested_architectures,
     wants_cuda,
 )
+from buildfix.probe.cuda.toolkit import inspect_toolkit
 from buildfix.probe.interpreter import Choice
 
 KEPT = "kept by the build folder until --fresh"
@@ -35,7 +38,9 @@ class CudaChoices:
 
     def is_enabled(self, selection: Selection) -> bool:
         forced = self._context["FRAMEWORK_OP_WITH_CUDA"]
-        choice = None if forced.lower() in ("", "auto") else is_on(forced)
+        if not is_on(forced) and forced.upper() not in ("", "AUTO", "0", "OFF", "NO", "FALSE", "N"):
+            raise usage_error(f"FRAMEWORK_OP_WITH_CUDA cannot be '{forced}'.", "Give ON or OFF.")
+        choice = None if forced.upper() in ("", "AUTO") else is_on(forced)
         return wants_cuda(selection.facts, self._environment.settings, choice)
 
     def adopt(self, nvcc: str) -> None:
@@ -44,27 +49,37 @@ class CudaChoices:
         self._context["adopted_nvcc"] = nvcc
 
     def toolkit(self, selection: Selection) -> Toolkit:
-        adopted = self._context["adopted_nvcc"]
-        explicit = (
-            Choice(adopted, "CMAKE_CUDA_COMPILER")
-            if adopted
-            else self._taken
-            or search.explicit_choice(
-                self._environment.settings,
-                self._context["BUILDFIX_CUDA_HOME"],
-                self._context["CMAKE_CUDA_COMPILER"],
-            )
-        )
-        if explicit and explicit is not self._taken:
-            self._kept["named"] = explicit.origin if explicit.origin in search.VARIABLES else ""
-        elif not explicit and self._kept.get("named"):
-            explicit = Choice(self._kept["nvcc"], f"{self._kept['named']} ({KEPT})")
+        explicit = self._taken or self._explicit()
         # PATH need not be the same when the project is built as when it was configured.
         earlier = [Choice(self._kept["nvcc"], "found earlier")] if "nvcc" in self._kept else []
         result = search.search_toolkits(selection.interpreter, selection.facts, explicit, earlier)
-        self._kept["nvcc"] = result.require().nvcc
+        toolkit = result.require()
+        adopted = self._context["adopted_nvcc"]
+        if adopted and inspect_toolkit(Path(adopted), "").root != toolkit.root:
+            raise usage_error(
+                f"the project has enabled CUDA with {adopted}, but the choice is {toolkit}.",
+                "Leave enabling CUDA to include(FrameworkOp), or set CMAKE_CUDA_COMPILER too.",
+            )
+        self._kept["nvcc"] = toolkit.nvcc
         self.findings += result.findings
-        return result.require()
+        return toolkit
+
+    def _explicit(self) -> Choice | None:
+        context = self._context
+        home, compiler = context["BUILDFIX_CUDA_HOME"], context["CMAKE_CUDA_COMPILER"]
+        name = "--cuda-home" if context["BUILDFIX_PROJECT_DIR"] else "BUILDFIX_CUDA_HOME"
+        explicit = search.explicit_choice(
+            self._environment.settings,
+            Choice(home, name, context["CMAKE_SOURCE_DIR"]),
+            None if compiler.endswith("NOTFOUND") else compiler,
+        )
+        if explicit:
+            self._kept["named"] = explicit.origin if explicit.origin in search.VARIABLES else ""
+            return explicit
+        if context["adopted_nvcc"]:
+            return Choice(context["adopted_nvcc"], "CMAKE_CUDA_COMPILER")
+        named = self._kept.get("named")
+        return Choice(self._kept["nvcc"], f"{named} ({KEPT})") if named else None
 
     def setup(self, selection: Selection, directory: Fields) -> CudaSetup:
         facts = selection.facts
@@ -75,7 +90,7 @@ class CudaChoices:
                 toolkit,
                 facts,
                 self._environment.compiler(selection, directory),
-                self._kept["host"] or self._context["CMAKE_CUDA_HOST_COMPILER"],
+                self._context["CMAKE_CUDA_HOST_COMPILER"] or self._kept["host"],
                 self._context["CMAKE_CUDA_FLAGS"],
             )
             setup = complete(toolkit, host, selection.interpreter, facts)

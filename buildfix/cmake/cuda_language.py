@@ -8,6 +8,7 @@ is noted, and the build's first step configures again.
 from __future__ import annotations
 
 import json
+import os
 import re
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -19,9 +20,10 @@ from buildfix.cmake.request import is_on
 from buildfix.cmake.script import Script
 from buildfix.cuda_model import CudaSetup
 from buildfix.errors import BuildfixError
-from buildfix.files import digest, write_if_changed
+from buildfix.files import write_if_changed
+from buildfix.plan.architectures import choose_architectures, named_by_flags
 
-CUDA_SOURCE = re.compile(r"\.cu\b|LANGUAGE\s+CUDA")
+CUDA_SOURCE = re.compile(r"\.cu\b|LANGUAGE\s+CUDA|\bCUDAToolkit\b")
 OPTIONAL_CUDA = re.compile(r"CUDA_SOURCES|FRAMEWORK_OP_WITH_CUDA|framework_op_cuda_sources")
 
 
@@ -63,8 +65,14 @@ def enable_at_include(environment: Environment, code: str, script: Script) -> No
             likely = has_sources and (given.with_cuda or not is_optional)
             if (need.compiles_cuda or likely) and not is_on(context["CMAKE_CUDA_COMPILER_LOADED"]):
                 setup = choices.setup(selection, context)
-                given = Given(given.with_cuda, compiler_identity(setup))
+                # A wrong one would fail CMake's detection, with no word of the cause.
+                flags = context["CMAKE_CUDA_FLAGS"] or os.environ.get("CUDAFLAGS", "")
+                if in_flags := named_by_flags(flags):
+                    choose_architectures(in_flags, setup, selection.facts)
+                given = Given(given.with_cuda, setup.fingerprint)
                 _enable(setup, environment, script)
+                if "CUDAToolkit" in code and "cudart" in setup.libraries:
+                    script.set_global("_FRAMEWORK_OP_CUDART", [setup.libraries["cudart"]])
     write_if_changed(environment.state / "given.json", json.dumps(asdict(given)))
 
 
@@ -81,10 +89,6 @@ def note_need(environment: Environment, need: Need | None) -> bool:
     return write_if_changed(file, json.dumps(asdict(need)))
 
 
-def compiler_identity(setup: CudaSetup) -> str:
-    return digest(setup.toolkit.fingerprint, setup.host_compiler)
-
-
 def _noted_need(environment: Environment) -> Need | None:
     file = environment.state / "need.json"
     return Need(**json.loads(file.read_bytes())) if file.exists() else None
@@ -92,11 +96,10 @@ def _noted_need(environment: Environment) -> Need | None:
 
 def _enable(setup: CudaSetup, environment: Environment, script: Script) -> None:
     # Told of a new compiler, CMake would wipe the user's cache. Without this file it detects anew.
-    if write_if_changed(environment.state / "cuda-compiler", compiler_identity(setup)):
+    if write_if_changed(environment.state / "cuda-compiler", setup.fingerprint):
         detected = Path(environment.context["CMAKE_PLATFORM_INFO_DIR"], "CMakeCUDACompiler.cmake")
         detected.unlink(missing_ok=True)
     toolkit = setup.toolkit
-    script.call("message", "STATUS", f"Found {toolkit}")
     script.set_global("_FRAMEWORK_OP_NVCC", [toolkit.nvcc])
     script.set_global("_FRAMEWORK_OP_NVCC_HOST", [setup.host_compiler])
     script.set_global("_FRAMEWORK_OP_NVCC_ARCHITECTURE", toolkit.architectures[:1])

@@ -12,22 +12,31 @@ from buildfix.cmake.environment import Selection
 from buildfix.cmake.graph import Graph
 from buildfix.cmake.request import Fields, Target
 from buildfix.cuda_model import Architecture, ArchitectureList, CudaSetup
-from buildfix.plan.architectures import choose_architectures, limited_to, require_known
+from buildfix.errors import suggestion, usage_error
+from buildfix.plan.architectures import (
+    choose_architectures,
+    limited_to,
+    named_by_flags,
+    require_known,
+)
 from buildfix.plan.cuda import CudaKind
 
 LIBRARY_PREFIX = "CUDA::"
+NVCC_DEFAULTS = ("30", "52", "75")
+RUNTIMES = ("Shared", "Static", "None")
 SETS_ARCHITECTURES = re.compile(r"--?(arch|gencode|gpu-architecture|generate-code)\b")
 
 
 def cuda_sources(graph: Graph, target: Target) -> list[str]:
     folder = target.directory["directory"]
     paths = (os.path.normpath(os.path.join(folder, s)) for s in graph.values(target, "SOURCES"))
-    return [
-        path
-        for path in paths
-        if (target[f"source:LANGUAGE:{path}"] == "CUDA" or path.endswith(".cu.cc"))
-        or (path.endswith(".cu") and target[f"source:LANGUAGE:{path}"] in ("", "CUDA"))
-    ]
+    return [path for path in paths if _language(target, path) == "CUDA"]
+
+
+def _language(target: Target, path: str) -> str:
+    # CMake itself reports the language of a source by its last suffix.
+    stated = "CUDA" if path.endswith(".cu.cc") else target[f"source:LANGUAGE:{path}"]
+    return stated or ("CUDA" if path.endswith(".cu") else "")
 
 
 def cuda_libraries(graph: Graph, target: Target) -> list[str]:
@@ -48,12 +57,24 @@ class CudaOps:
         parts = graph.below(op)
         libraries = {name for part in parts for name in cuda_libraries(graph, part)}
         groups = list(self._groups_of(parts)) if enabled else []
-        optional = enabled and op.argument("CUDA_SOURCES")
-        if not (libraries or groups or optional or any(cuda_sources(graph, p) for p in parts)):
+        has_sources = any(cuda_sources(graph, part) for part in parts)
+        # Beside optional sources, CUDA's libraries are optional too.
+        is_optional = op.argument("CUDA_SOURCES") or any(self._groups_of(parts))
+        if not (has_sources or (enabled if is_optional else libraries)):
             return None
 
         setup = self.choices.setup(selection, op.directory)
-        request = self.own_request(op) or self.choices.default_architectures(selection)
+        self.notes.append(f"Found {setup.toolkit}")
+        flags = [flag.text for flag in user_flags.target_flags(graph, op, "CUDA")]
+        if groups and self.leaves_architectures_to_flags(op):
+            raise usage_error(
+                f"{op.name} has groups of CUDA sources, but its flags fix the architectures.",
+                "List them in CMAKE_CUDA_ARCHITECTURES instead of -arch or -gencode.",
+            )
+        if not op.directory["CMAKE_CUDA_FLAGS"]:  # Until the language is enabled.
+            flags.append(os.environ.get("CUDAFLAGS", ""))
+        request = named_by_flags(" ".join(flags)) or self.own_request(op)
+        request = request or self.choices.default_architectures(selection)
         for_wheel = self._context["SKBUILD_STATE"] == "wheel"
         architectures, origin = choose_architectures(request, setup, selection.facts, for_wheel)
         self.notes.append(f"CUDA architectures: {' '.join(map(str, architectures))}, from {origin}")
@@ -64,8 +85,11 @@ class CudaOps:
     def own_request(self, target: Target) -> ArchitectureList | None:
         """The architectures that the user gave this target."""
         text, variable = target["CUDA_ARCHITECTURES"], target.directory["CMAKE_CUDA_ARCHITECTURES"]
-        # Where the project enables CUDA itself, CMake fills in nvcc's oldest architecture.
-        if text.upper() in ("", "OFF") or text == target.directory["cmakes_architectures"]:
+        # Where the project enables CUDA itself, CMake fills in nvcc's default.
+        is_cmakes = self._context["adopted_nvcc"] and text in NVCC_DEFAULTS
+        if text.upper() in ("", "OFF") or (
+            is_cmakes and text == target.directory["cmakes_architectures"]
+        ):
             return None
         property_name = f"CUDA_ARCHITECTURES of {target.name}"
         return ArchitectureList(
@@ -88,7 +112,7 @@ class CudaOps:
         chosen = limited_to(ArchitectureList(group.argument("ARCHITECTURES"), origin), requested)
         require_known(chosen, setup.toolkit, origin)
         if not chosen:
-            names = ", ".join(os.path.basename(each) for each in group.arguments("SOURCES"))  # noqa: PTH119
+            names = ", ".join(group.arguments("SOURCES"))
             self.notes.append(f"Left out, as none of their architectures is requested: {names}")
         elif group not in self.groups:
             self.groups[group] = chosen
@@ -97,8 +121,9 @@ class CudaOps:
 
     def _runtime(self, op: Target, libraries: set[str]) -> str | None:
         by_target = {"cudart": "shared", "cudart_static": "static"}
-        linked = [runtime for name, runtime in by_target.items() if name in libraries]
-        return (
-            next(iter([*self._graph.values(op, "CUDA_RUNTIME_LIBRARY"), *linked]), "").lower()
-            or None
-        )
+        asked = self._graph.values(op, "CUDA_RUNTIME_LIBRARY")
+        asked += [runtime for name, runtime in by_target.items() if name in libraries]
+        if asked and asked[0].capitalize() not in RUNTIMES:
+            message = f"CUDA_RUNTIME_LIBRARY of {op.name} cannot be '{asked[0]}'."
+            raise usage_error(message, suggestion(asked[0], RUNTIMES))
+        return asked[0].lower() if asked else None

@@ -14,7 +14,8 @@ from buildfix.cmake.request import Target, is_on
 from buildfix.cmake.roles import Demand, Roles
 from buildfix.cmake.script import Script, when
 from buildfix.cuda_model import CudaPlan
-from buildfix.model import Finding
+from buildfix.files import digest, identities
+from buildfix.model import FINGERPRINT_MACRO, Finding
 from buildfix.plan.architectures import choose_architectures
 from buildfix.plan.cuda import through_nvcc
 from buildfix.probe.cuda.setup import find_library
@@ -30,6 +31,7 @@ class CudaRules:
     ) -> None:
         self._graph, self._roles, self._ops = graph, roles, ops
         self._rules, self._script = rules, script
+        self._first = next((op for op in roles.ops if op.plan.cuda), None)
 
     def apply(self, absorbed: Mapping[Target, Sequence[Target]]) -> Iterator[Finding]:
         for unit, helpers in absorbed.items():
@@ -37,37 +39,57 @@ class CudaRules:
                 self._leave_out_archives(unit, helpers)
         for group in self._ops.groups:
             self._fill_group(group)
-        first = next(op.plan.cuda for op in self._roles.ops if op.plan.cuda)
+        for target, role in self._roles.of.items():
+            demand = next((each for each in role.demands if each.plan.cuda), None)
+            if target.is_compiled and demand and demand.plan.cuda:
+                yield from self._apply_to(target, demand, demand.plan.cuda)
+
+    def give_default_architectures(self) -> None:
+        """CMake would give other targets a default, had buildfix not enabled the language."""
         for target in self._graph.targets.values():
-            role = self._roles.of.get(target)
-            demand = next((each for each in role.demands if each.plan.cuda), None) if role else None
             if not target.is_compiled:
                 continue
-            if demand and demand.plan.cuda:
-                yield from self._apply_to(target, demand, demand.plan.cuda)
-            elif cuda_sources(self._graph, target) and not target["CUDA_ARCHITECTURES"]:
-                # CMake would have given it a default, had buildfix not enabled the language.
-                self._script.set(target.name, "CUDA_ARCHITECTURES", *first.architectures)
+            if not target["CUDA_ARCHITECTURES"] and not self._first:
+                self._script.set(target.name, "CUDA_ARCHITECTURES", "OFF")
+            elif self._first and self._first.plan.cuda and target["CUDA_ARCHITECTURES"] != "OFF":
+                cuda, request = self._first.plan.cuda, self._ops.own_request(target)
+                architectures = cuda.architectures
+                if request and cuda_sources(self._graph, target):
+                    architectures, _ = choose_architectures(
+                        request, cuda.setup, self._first.plan.facts
+                    )
+                self._script.set(target.name, "CUDA_ARCHITECTURES", *architectures)
 
-    def define_libraries(self, settings: Settings) -> None:
-        """Define each `CUDA::` target that is linked, unless the project has it already."""
-        defined = set()
-        for op in self._roles.ops:
-            parts = self._graph.below(op.owner)
-            for name in sorted({n for part in parts for n in cuda_libraries(self._graph, part)}):
-                target = LIBRARY_PREFIX + name
-                if op.plan.cuda and name not in defined and not self._graph.find(target):
-                    defined.add(name)
-                    setup = op.plan.cuda.setup
-                    needs = find_library(
-                        name, setup, op.selection.interpreter, op.plan.facts, settings
-                    )
-                    folders = [*setup.include_dirs, *needs.include_dirs]
-                    self._script.call("add_library", target, "INTERFACE", "IMPORTED", "GLOBAL")
-                    self._script.set(target, "INTERFACE_INCLUDE_DIRECTORIES", *folders)
-                    self._script.set(
-                        target, "INTERFACE_LINK_LIBRARIES", *map(_link_item, needs.libraries)
-                    )
+    def define_libraries(self, settings: Settings) -> list[str]:
+        """Define each `CUDA::` target that the project links and lacks. Returns their files."""
+        below = {op: self._graph.below(op.owner) for op in self._roles.ops}
+        parts = {part for each in below.values() for part in each}
+        # Where only ops without CUDA link a library, it is optional and stays empty.
+        unused = parts - {part for op, each in below.items() if op.plan.cuda for part in each}
+        linkers = self._graph.targets.values() if self._first else parts
+        used = {
+            n for each in linkers if each not in unused for n in cuda_libraries(self._graph, each)
+        }
+        files: list[str] = []
+        for name in sorted({n for each in linkers for n in cuda_libraries(self._graph, each)}):
+            target = LIBRARY_PREFIX + name
+            if not self._graph.find(target):
+                self._script.call("add_library", target, "INTERFACE", "IMPORTED", "GLOBAL")
+                files += self._fill_library(name, settings) if name in used else []
+        return files
+
+    def _fill_library(self, name: str, settings: Settings) -> Sequence[str]:
+        op, target = self._first, LIBRARY_PREFIX + name
+        assert op and op.plan.cuda
+        setup = op.plan.cuda.setup
+        needs = find_library(name, setup, op.selection.interpreter, op.plan.facts, settings)
+        fingerprint = f"{FINGERPRINT_MACRO}_{name}={digest(identities(needs.libraries))}"
+        self._script.set(target, "INTERFACE_COMPILE_DEFINITIONS", fingerprint)
+        self._script.set(
+            target, "INTERFACE_INCLUDE_DIRECTORIES", *setup.include_dirs, *needs.include_dirs
+        )
+        self._script.set(target, "INTERFACE_LINK_LIBRARIES", *map(_link_item, needs.libraries))
+        return needs.libraries
 
     def _apply_to(self, target: Target, demand: Demand, cuda: CudaPlan) -> Iterator[Finding]:
         if sources := cuda_sources(self._graph, target):

@@ -29,14 +29,18 @@ class Selection:
 
 
 class Environment:
-    def __init__(self, context: Fields, state: Path, announce: Announce) -> None:
+    def __init__(
+        self, context: Fields, state: Path, announce: Announce, keeps: bool = False
+    ) -> None:
+        """With `keeps`, the folder remembers the interpreter that is chosen."""
         self.context = context
         self.state = state
         self.selections: dict[tuple[str, str], Selection] = {}
         self.settings = load_settings(
             Path(context["BUILDFIX_PROJECT_DIR"] or context["CMAKE_CURRENT_SOURCE_DIR"])
         )
-        self._announce = announce
+        self.watched_files: list[str] = []
+        self._announce, self._keeps = announce, keeps
 
     def offer_to_find_python(self) -> str:
         """The interpreter to put into Python_EXECUTABLE, so that FindPython takes the same."""
@@ -56,7 +60,7 @@ class Environment:
         explicit = Choice(python, self._origin(python), self.context["CMAKE_SOURCE_DIR"])
         chosen = choose_interpreter(self.settings, explicit if python else None, remembered, memory)
         # A value that the project sets for some of its ops is not the folder's choice.
-        if python == self.context["cached_python"] and chosen.packages:
+        if self._keeps and python == self.context["cached_python"] and chosen.packages:
             keep_interpreter(chosen, self.settings, remembered, memory)
         return chosen
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from buildfix.cmake import cuda_language
-from buildfix.cmake.checks import check_op
+from buildfix.cmake.checks import check_cuda, check_op
 from buildfix.cmake.compiling import CompileRules
 from buildfix.cmake.cuda_choices import CudaChoices
 from buildfix.cmake.cuda_language import Need
@@ -18,7 +18,7 @@ from buildfix.cmake.refresh import add_refresh_step
 from buildfix.cmake.request import BUILDFIX_COMMAND, PROTOCOL, Request, is_on
 from buildfix.cmake.roles import Demand, Roles
 from buildfix.cmake.script import Script
-from buildfix.errors import usage_error
+from buildfix.iterables import unique
 from buildfix.model import Finding
 
 HOOK = (*BUILDFIX_COMMAND, "_cmake", PROTOCOL)
@@ -39,46 +39,46 @@ class Finish:
             choices.adopt(enabled[0]["CMAKE_CUDA_COMPILER"])
         self._cuda = CudaOps(self._graph, choices, environment.context)
         self._roles = Roles(self._graph, environment, self._cuda)
+        self._cuda_ops = [op for op in self._roles.ops if op.plan.cuda]
 
     def run(self) -> list[Finding]:
-        graph, roles, script, environment = (
-            self._graph,
-            self._roles,
-            self._script,
-            self._environment,
-        )
         roots = ("CMAKE_SOURCE_DIR", "CMAKE_BINARY_DIR", "BUILDFIX_PROJECT_DIR")
-        rules = CompileRules(graph, script, filter(None, map(environment.context.get, roots)))
+        folders = filter(None, map(self._environment.context.get, roots))
+        rules = CompileRules(self._graph, self._script, folders)
         findings = list(self._compile_rules(rules))
-        link_rules = LinkRules(graph, roles, script)
-        link_rules.apply(environment.state, [*HOOK, "link"])
+        link_rules = LinkRules(self._graph, self._roles, self._script)
+        link_rules.apply(self._environment.state, [*HOOK, "link"])
 
-        cuda_ops = [op for op in roles.ops if op.plan.cuda]
         is_final = self._include_guessed_right()
         if not is_final:
-            script.call("message", "STATUS", "CUDA is set up when the build starts")
-        if cuda_ops:
-            cuda_rules = CudaRules(graph, roles, self._cuda, rules, script)
-            cuda_rules.define_libraries(environment.settings)
+            self._let_generate_without_cuda()
+        cuda_rules = CudaRules(self._graph, self._roles, self._cuda, rules, self._script)
+        self._environment.watched_files += cuda_rules.define_libraries(self._environment.settings)
+        if self._given.compiler:
+            cuda_rules.give_default_architectures()
+        if self._cuda_ops:
             self._cuda.choices.keep()
-            if is_final:
-                findings += self._unskipped(
-                    [*self._cuda.choices.findings, *cuda_rules.apply(link_rules.absorbed)], cuda_ops
-                )
-                for note in dict.fromkeys(self._cuda.notes):
-                    script.call("message", "STATUS", note)
+        if self._cuda_ops and is_final:
+            for op in self._cuda_ops:
+                check_cuda(self._graph, op)
+            found = [*self._cuda.choices.findings, *cuda_rules.apply(link_rules.absorbed)]
+            findings += self._unskipped(found, self._cuda_ops)
+        notes = self._cuda.notes if is_final else ["CUDA is set up when the build starts"]
+        for note in dict.fromkeys(notes):
+            self._script.call("message", "STATUS", note)
 
-        compiled = [
-            t for t, role in roles.of.items() if t.is_compiled and (role.demands or role.abi)
-        ]
-        if compiled:
-            command = [*HOOK, "refresh", str(environment.state)]
-            uses_cuda = [
-                (op.owner.argument("PYTHON"), op.owner.argument("FRAMEWORK")) for op in cuda_ops
-            ]
-            add_refresh_step(script, environment, compiled, command, uses_cuda[:1], is_final)
+        self._add_refresh_step(is_final)
         # One flag in CMAKE_CXX_FLAGS is one mistake, however many targets get it.
-        return list({(each.message, each.fix): each for each in reversed(findings)}.values())[::-1]
+        return unique(findings, key=lambda each: (each.message, each.fix))
+
+    def _add_refresh_step(self, is_final: bool) -> None:
+        roles = self._roles.of.items()
+        targets = [each for each, role in roles if each.is_compiled and (role.demands or role.abi)]
+        owners = [op.owner for op in self._cuda_ops[:1]]
+        uses_cuda = [(each.argument("PYTHON"), each.argument("FRAMEWORK")) for each in owners]
+        command = [*HOOK, "refresh", str(self._environment.state)]
+        if targets:
+            add_refresh_step(self._script, self._environment, targets, command, uses_cuda, is_final)
 
     def _compile_rules(self, rules: CompileRules) -> Iterator[Finding]:
         for target, role in list(self._roles.of.items()):
@@ -110,19 +110,13 @@ class Finish:
         op = decisive[0]
         wrong = given.with_cuda not in (None, self._cuda.choices.is_enabled(op.selection))
         if op.plan.cuda and with_sources and not self._project_enabled_cuda:
-            wrong |= given.compiler != cuda_language.compiler_identity(op.plan.cuda.setup)
+            wrong |= given.compiler != op.plan.cuda.setup.fingerprint
         python = op.owner.argument("PYTHON")
         python = "" if python == self._environment.context["Python_EXECUTABLE"] else python
         need = Need(python, op.owner.argument("FRAMEWORK"), bool(with_sources))
-        if cuda_language.note_need(self._environment, need) and wrong:
-            return False
+        return not (cuda_language.note_need(self._environment, need) and wrong)
 
-        for op, part in with_sources:
-            for target in (part, op.owner):
-                if not is_on(target.directory["CMAKE_CUDA_COMPILER_LOADED"]):
-                    raise usage_error(
-                        f"{target.name} has CUDA code, but its directory has no CUDA language.",
-                        "Put include(FrameworkOp) into the top CMakeLists.txt, outside any "
-                        "function and before add_subdirectory.",
-                    )
-        return True
+    def _let_generate_without_cuda(self) -> None:
+        for target in self._graph.targets.values():
+            if target.is_compiled and cuda_sources(self._graph, target):
+                self._script.set(target.name, "LINKER_LANGUAGE", "CXX")

@@ -91,7 +91,7 @@ def _prebuilt(line: LinkLine, manifest: Manifest) -> list[Path]:
 def _hide_excluded(
     command: Sequence[str], line: LinkLine, manifest: Manifest, script: Path
 ) -> list[str]:
-    """--exclude-libs hides what comes from an archive, but a helper's objects are linked directly."""
+    """Keep --exclude-libs working for helpers, whose objects do not come from their archives."""
     text = " ".join(command)
     excluded = {name for names in EXCLUDE_LIBS.findall(text) for name in re.split("[,:]", names)}
     helpers = (path for path in line.archives if path.name in manifest.helper_archives)

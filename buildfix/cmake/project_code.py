@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 NOT_THE_PROJECT = {"CMakeCache.txt", "pyvenv.cfg", "conda-meta"}
@@ -12,19 +11,19 @@ SKIPPED_FOLDER = re.compile(r"\..*|FrameworkOp|CMakeFiles")
 
 
 def cmake_code(project: Path) -> str:
-    """All of it, without comments."""
-    return "\n".join(
-        re.sub(r"#.*", "", path.read_text(errors="replace")) for path in _files(project)
-    )
-
-
-def _files(project: Path) -> Iterator[Path]:
+    """All that can take part, without comments."""
+    texts: list[str] = []
+    words: set[str] = set()
     for folder, children, names in os.walk(project):
-        if NOT_THE_PROJECT & {*children, *names} and Path(folder) != project:
+        # A vendored project counts only if something names its folder.
+        is_unused = "CMakeLists.txt" in names and Path(folder).name not in words
+        if Path(folder) != project and (is_unused or NOT_THE_PROJECT & {*children, *names}):
             children.clear()
             continue
         children[:] = sorted(child for child in children if not SKIPPED_FOLDER.fullmatch(child))
         for path in (Path(folder, name) for name in sorted(names)):
             is_cmake = path.name == "CMakeLists.txt" or path.suffix == ".cmake"
             if is_cmake and path.name != "FrameworkOp.cmake" and os.access(path, os.R_OK):
-                yield path
+                texts.append(re.sub(r"#.*", "", path.read_text(errors="replace")))
+                words.update(re.findall(r"[\w.+-]+", texts[-1]))
+    return "\n".join(texts)

@@ -16,7 +16,7 @@ from buildfix.cmake.environment import Environment, compiler_command
 from buildfix.cmake.request import Fields, Target, fields
 from buildfix.cmake.script import Script
 from buildfix.errors import BuildfixError
-from buildfix.files import digest, write_if_changed
+from buildfix.files import digest, identities, write_if_changed
 from buildfix.probe.framework import Announce
 
 TARGET = "framework_op_refresh"
@@ -43,6 +43,7 @@ def add_refresh_step(
         "selections": list(environment.selections),
         "compilers": compilers,
         "uses_cuda": uses_cuda,
+        "files": environment.watched_files,
     }
     write_if_changed(environment.state / WATCH_FILE, json.dumps(watch))
     stamp = environment.state / STAMP_FILE
@@ -95,6 +96,7 @@ def _fingerprint(environment: Environment, watch: Mapping[str, Any]) -> str:
     selections = environment.selections.values()
     return digest(
         __version__,
+        identities(watch["files"]),
         [(each.interpreter.executable, each.facts.fingerprint) for each in selections],
         [str(value) for value in astuple(environment.settings)],
         # Asked, not read from disk: the path can be a wrapper such as ccache.

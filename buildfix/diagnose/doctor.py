@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from buildfix.cuda_model import Cudnn, Driver, Toolkit
 from buildfix.diagnose.search_path import shadowed_libraries, uncached_libraries
 from buildfix.errors import BuildfixError
+from buildfix.iterables import unique
 from buildfix.model import Compiler, Facts, Finding, Interpreter, Needs, OpKind
 from buildfix.plan.architectures import choose_architectures
 from buildfix.plan.cuda import CudaKind
@@ -20,6 +21,7 @@ from buildfix.probe.cuda.host import choose_host_compiler
 from buildfix.probe.cuda.search import explicit_choice, search_toolkits
 from buildfix.probe.cuda.setup import complete, requested_architectures, wants_cuda
 from buildfix.probe.framework import Announce, choose_framework, framework_facts
+from buildfix.probe.interpreter import Choice
 from buildfix.settings import Settings
 
 ANY_FRAMEWORK = Facts("any framework", "", cxx_standard=11, common=Needs())
@@ -40,12 +42,12 @@ class Examination:
     findings: list[Finding] = field(default_factory=list)
 
     @contextmanager
-    def noting_failure(self) -> Iterator[None]:
+    def noting_failure(self, severity: str = "error") -> Iterator[None]:
         """One broken part must not hide the state of the others."""
         try:
             yield
         except BuildfixError as error:
-            self.findings += error.findings
+            self.findings += [replace(each, severity=severity) for each in error.findings]
 
 
 def examine(
@@ -77,15 +79,15 @@ def examine(
 
     _examine_cuda(result, cuda_home, settings)
     result.findings += [*shadowed_libraries(interpreter), *uncached_libraries()]
-    unique = {finding.message: finding for finding in result.findings}
-    result.findings = sorted(unique.values(), key=lambda finding: not finding.is_error)
+    findings = unique(result.findings, key=lambda finding: finding.message)
+    result.findings = sorted(findings, key=lambda finding: not finding.is_error)
     return result
 
 
 def _examine_cuda(result: Examination, cuda_home: str | None, settings: Settings) -> None:
     interpreter = result.interpreter
     facts = min(result.frameworks, key=lambda each: not each.cuda, default=None)
-    explicit = explicit_choice(settings, cuda_home)
+    explicit = explicit_choice(settings, Choice(cuda_home or "", "--cuda-home"))
     search = search_toolkits(interpreter, facts, explicit, list_all=True)
     cudnn = search_cudnn(interpreter, facts, search.taken, settings)
     result.toolkits, result.toolkit = search.trail, search.taken
@@ -97,11 +99,11 @@ def _examine_cuda(result: Examination, cuda_home: str | None, settings: Settings
     # Few ops link cuDNN, so its absence is no finding.
     if settings.cudnn_home or any(each.code == "cudnn-mismatch" for each in cudnn.findings):
         result.findings += [replace(each, severity="warning") for each in cudnn.findings]
-    if not (is_wanted and facts and search.taken and result.compiler):
+    if not (facts and search.taken and result.compiler):
         return
 
     result.findings += driver_findings(result.driver, search.taken)
-    with result.noting_failure():
+    with result.noting_failure("error" if is_wanted else "warning"):
         result.host_compiler = choose_host_compiler(search.taken, facts, result.compiler)
         setup = complete(search.taken, result.host_compiler, interpreter, facts)
         chosen, origin = choose_architectures(

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from buildfix.cuda_model import Architecture, ArchitectureList, CudaSetup, Toolkit
 from buildfix.errors import BuildfixError, nearest
+from buildfix.iterables import unique
 from buildfix.model import Facts, Finding
 
 # As in TORCH_CUDA_ARCH_LIST, the last of a generation comes with PTX.
@@ -67,6 +68,11 @@ def limited_to(allowed: ArchitectureList, requested: Sequence[Architecture]) -> 
         if best := max(runnable, key=lambda each: (each.number, each.name), default=None):
             chosen.append(wanted if best.name == wanted.name else Architecture(best.name))
     return _merged(chosen)
+
+
+def named_by_flags(flags: str) -> ArchitectureList | None:
+    names = re.findall(r"\b(?:sm|compute)_\d+[af]?\b", re.sub(r"arch=compute_\w+,", "", flags))
+    return ArchitectureList(" ".join(names), "your CUDA flags") if names else None
 
 
 def require_known(architectures: Iterable[Architecture], toolkit: Toolkit, origin: str) -> None:
@@ -145,7 +151,7 @@ def _for_gpus(setup: CudaSetup) -> list[Architecture]:
 
 def _majors(toolkit: Toolkit) -> list[str]:
     plain = [name for name in toolkit.architectures if name.isdigit()]
-    return list({name[:-1]: name for name in reversed(plain)}.values())
+    return unique(plain, key=lambda name: name[:-1])
 
 
 def _with_ptx(names: Iterable[str]) -> list[Architecture]:

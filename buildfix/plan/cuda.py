@@ -39,7 +39,7 @@ def add_cuda(plan: Plan, compiler: Compiler, kind: CudaKind) -> Plan:
             )
         )
     needs = facts.cuda.needs if facts.cuda and kind.is_enabled else Needs()
-    fingerprint = digest(facts.fingerprint, setup.toolkit.fingerprint, setup.host_compiler)
+    fingerprint = digest(facts.fingerprint, setup.fingerprint)
     # Two compilers would bring two OpenMP runtimes.
     host_options = [
         o for o in plan.options if o != "-fopenmp" or setup.host_family == compiler.family

@@ -32,6 +32,10 @@ if(_framework_op_nvcc AND NOT CMAKE_CUDA_COMPILER_LOADED AND NOT CMAKE_CURRENT_F
 endif()
 unset(_framework_op_nvcc)
 
+# FindCUDAToolkit would miss a wheel's runtime, which has only its versioned name.
+_framework_op_get(CUDA_CUDART _FRAMEWORK_OP_CUDART)
+_framework_op_get(CUDA_cudart_LIBRARY _FRAMEWORK_OP_CUDART)
+
 # CMake before 3.25.2 does not know that nvcc has C++20.
 if(
   CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12

@@ -61,7 +61,7 @@ function(_framework_op_describe_directory folder)
     _framework_op_record(${name} "${value}")
   endforeach()
 
-  # This help text marks a value that CMake chose, not the user.
+  # This help text is what CMake gives a value that it chose itself.
   get_property(help CACHE CMAKE_CUDA_ARCHITECTURES PROPERTY HELPSTRING)
   if(help STREQUAL "CUDA architectures" AND "$ENV{CUDAARCHS}" STREQUAL "")
     _framework_op_record(cmakes_architectures "$CACHE{CMAKE_CUDA_ARCHITECTURES}")

@@ -15,7 +15,7 @@ FACTS = Facts("torch", "2", 17, Needs(), cuda=CudaFacts("13.0", architectures=["
 
 def choose(text, gpus=(), facts=FACTS, for_wheel=False):
     driver = Driver("13.0", [("A GPU", each) for each in gpus])
-    setup = CudaSetup(Toolkit("", "", "13.0", architectures=KNOWN), "", "", [], [], {}, driver)
+    setup = CudaSetup(Toolkit("", "", "13.0", architectures=KNOWN), "", "", "", [], [], {}, driver)
     request = ArchitectureList(text, "THE_LIST") if text is not None else None
     return choose_architectures(request, setup, facts, for_wheel)[0]
 

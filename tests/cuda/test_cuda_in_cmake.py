@@ -10,7 +10,7 @@ from support import Project, buildfix, call, run
 ONE = "-DCMAKE_CUDA_ARCHITECTURES=80-real"
 OPTIONAL = """
     message("at the include: ${FRAMEWORK_OP_WITH_CUDA}")
-    add_framework_op(op SOURCES flag.cc CUDA_SOURCES k.cu)
+    add_framework_op(op SOURCES flag.cc CUDA_SOURCES k.cu LIBRARIES CUDA::cudart)
     message("languages: ${CMAKE_CUDA_COMPILER_LOADED}.")
 """
 FILES = {
@@ -47,6 +47,7 @@ def test_optional_sources_follow_the_framework_unless_forced(env, project):
 
 def test_project_without_cuda_sources_never_meets_nvcc(env, project):
     project.define("# Once there was k.cu\nadd_framework_op(op SOURCES flag.cc)", FILES)
+    project.write({"vendor/unused/CMakeLists.txt": "add_library(unused k.cu)"})
     assert "CUDA" not in project.configure(env("torch-cuda"), CUDACXX="/absent").ok().text
 
 
@@ -123,7 +124,8 @@ def test_sources_that_the_include_could_not_foresee(generator, env, project):
     cmake = f"""
         file(STRINGS sources.txt sources)
         set(Python_EXECUTABLE {env("jax")})
-        add_framework_op(op SOURCES ${{sources}})
+        add_library(helper STATIC ${{sources}})
+        add_framework_op(op LIBRARIES helper)
     """
     project.define(cmake, {**FILES, "sources.txt": "k.cu"}).build(
         None, ONE, generator=generator
@@ -205,7 +207,7 @@ def test_libraries_by_target_and_either_runtime(env, project):
         assert ("libcudart.so" in run("readelf", "-d", project.out / "op.so").text) == is_shared
 
     project.configure(env("jax")).fails(
-        "cuda-not-found", "libcublas.so", "pip install nvidia-cublas"
+        "cuda-not-found", "libcublas.so", "cuda-toolkit[cublas]==13.0.*"
     )
     project.define("add_framework_op(op SOURCES op.cc LIBRARIES CUDA::cublass)")
     project.configure().fails("Did you mean CUDA::cublas?")
@@ -235,3 +237,66 @@ def test_bare_sources_and_a_bare_nvcc_line(env, project):
     run("sh", "-ec", lines, **options).ok()
     for library in (project.folder / "build/k.so", project.folder / "k.so"):
         assert (call(library), gpu_code(library)) == (42, {"sm_86"})
+
+
+def test_other_cuda_targets_of_the_project_still_build(env, project):
+    project.define(
+        "add_framework_op(op SOURCES op.cc)\nadd_executable(tool k.cu main.cc)",
+        {**FILES, "main.cc": 'extern "C" int answer(); int main() { return answer() != 42; }'},
+    ).build(env("jax")).ok()
+    run(project.out / "tool").ok()
+
+
+def test_find_cuda_toolkit_follows_the_choice_and_a_users_list_is_kept(env, project):
+    project.define(
+        """
+        set(CMAKE_CUDA_ARCHITECTURES 7.5 CACHE STRING "CUDA architectures")
+        find_package(CUDAToolkit REQUIRED)
+        add_framework_op(op SOURCES k.cu LIBRARIES CUDA::cudart)
+        add_library(other STATIC other.cu)
+        """,
+        {**FILES, "other.cu": KERNEL},
+    ).build(env("jax"), CXX="env c++").ok()
+    assert (call(project.out / "op.so"), gpu_code(project.out / "op.so")) == (42, {"sm_75"})
+
+
+@pytest.mark.parametrize(
+    ("cmake", "arguments", "phrase"),
+    [
+        ("set(FRAMEWORK_OP_WITH_CUDA ON)", [], "set it before include(FrameworkOp)"),
+        ("", ["-DFRAMEWORK_OP_WITH_CUDA=ONN"], "cannot be 'ONN'"),
+        ("", ["-DCMAKE_CUDA_FLAGS=-arch=sm_99"], "architecture 99, from your CUDA flags"),
+        ("", ["-DCMAKE_CUDA_RUNTIME_LIBRARY=Statik"], "Did you mean Static?"),
+        ("set(CMAKE_CUDA_COMPILER {other})", [], "Set it before include(FrameworkOp)"),
+        (
+            "set(CMAKE_CUDA_COMPILER {other})\nenable_language(CUDA)",
+            ["-DBUILDFIX_CUDA_HOME=/absent"],
+            "names /absent",
+        ),
+    ],
+    ids=["forced-late", "forced-typo", "flag", "runtime-typo", "compiler-late", "enabled-late"],
+)
+def test_choice_that_cannot_be_followed_is_an_error(cmake, arguments, phrase, env, conda, project):
+    cmake = cmake.format(other=conda("cuda-12.9") / "bin/nvcc")
+    project.define(f"{cmake}\nadd_framework_op(op SOURCES k.cu)", FILES)
+    project.configure(env("jax"), *arguments).fails(phrase)
+
+
+def test_replaced_cudnn_rebuilds_the_op(env, project):
+    def install(minor):
+        shutil.rmtree(project.folder / "cudnn", ignore_errors=True)
+        header = f"#define CUDNN_MAJOR 9\n#define CUDNN_MINOR {minor}\n#define CUDNN_PATCHLEVEL 0\n"
+        project.write({"cudnn/include/cudnn.h": header, "cudnn/lib/empty.c": ""})
+        library = f"libcudnn.so.9.{minor}.0"
+        run("cc", "-shared", "empty.c", "-o", library, cwd=project.folder / "cudnn/lib").ok()
+        for path in project.folder.glob("cudnn/*/*"):
+            os.utime(path, (0, 0))
+
+    source = '#include <cudnn.h>\nextern "C" int answer() { return CUDNN_MINOR; }'
+    project.define("add_framework_op(op SOURCES op.cc LIBRARIES CUDA::cudnn)", {"op.cc": source})
+    project.write({"buildfix.toml": 'cudnn-home = "cudnn"'})
+    install(1)
+    project.build(env("jax")).ok()
+    install(5)
+    project.compile().ok()
+    assert call(project.out / "op.so") == 5

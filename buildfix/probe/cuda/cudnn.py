@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from buildfix.cuda_model import Cudnn, Toolkit, release
+from buildfix.iterables import unique
 from buildfix.model import Facts, Finding, Interpreter
 from buildfix.probe.cuda import places
 from buildfix.probe.cuda.toolkit import (
@@ -41,12 +42,9 @@ def search_cudnn(
         home = settings.folder / os.path.expanduser(settings.cudnn_home)
         found = [_inspect(home, "the cudnn-home setting")]
     else:
-        each_once = {
-            (os.path.realpath(cudnn.header), os.path.realpath(cudnn.library)): cudnn
-            for cudnn in reversed([_inspect(*place) for place in _places(interpreter, toolkit)])
-            if cudnn.header or cudnn.library
-        }
-        found = list(reversed(each_once.values()))
+        everywhere = (_inspect(*place) for place in _places(interpreter, toolkit))
+        present = (cudnn for cudnn in everywhere if cudnn.header or cudnn.library)
+        found = unique(present, key=lambda each: os.path.realpath(each.library or each.header))
 
     taken = next((cudnn for cudnn in found if not _refusal(cudnn, wanted)), None)
     trail = [
@@ -63,7 +61,9 @@ def search_cudnn(
 
 def _places(interpreter: Interpreter, toolkit: Toolkit | None) -> Iterator[tuple[Path, str]]:
     # The framework has loaded its own wheel's, and a process gets only one.
-    yield from ((nvidia / "cudnn", places.WHEELS) for nvidia in places.wheel_roots(interpreter))
+    wheels = [nvidia / "cudnn" for nvidia in places.wheel_roots(interpreter)]
+    fitting = places.wheel_parts(interpreter, release(toolkit.version)[0]) if toolkit else wheels
+    yield from ((wheel, places.WHEELS) for wheel in wheels if wheel in fitting)
     yield from ((prefix, "conda") for prefix in places.conda_prefixes(interpreter))
     yield from [(Path(toolkit.root), "the toolkit")] if toolkit else []
     yield from ((places.system_root() / name, "the system") for name in ("usr/local", "usr"))

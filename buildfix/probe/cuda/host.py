@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 from buildfix.cuda_model import Toolkit, release
 from buildfix.errors import BuildfixError
+from buildfix.iterables import unique
 from buildfix.model import Compiler, Facts, Finding
 from buildfix.probe.compiler import default_compiler, probe_compiler
 
@@ -20,6 +22,10 @@ def choose_host_compiler(
 ) -> Compiler:
     """The one that is named, or the project's own if nvcc takes it, or the newest that it takes."""
     named = os.environ.get("CUDAHOSTCXX") or named
+    if named and not shutil.which(named):
+        message = f"nvcc's host compiler '{named}' does not exist."
+        fix = "Correct CUDAHOSTCXX or CMAKE_CUDA_HOST_COMPILER, or remove it."
+        raise BuildfixError(Finding("compiler-not-found", message, fix))
     first = probe_compiler(default_compiler(named), facts) if named else compiler
     variables = ("CUDAFLAGS", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS")
     overridden = OVERRIDE in " ".join([flags, *(os.environ.get(name, "") for name in variables)])
@@ -52,7 +58,7 @@ def _installed(facts: Facts) -> Iterator[Compiler]:
     """The compilers on PATH that can build for this framework."""
     paths = (path for folder in os.get_exec_path() for path in sorted(Path(folder).glob("*g++*")))
     named = (path for path in paths if re.fullmatch(r"(g|clang)\+\+(-\d+)?", path.name))
-    for path in {path.resolve(): path for path in reversed(list(named))}.values():
+    for path in unique(named, key=Path.resolve):
         try:
             yield probe_compiler([str(path.absolute())], facts)
         except BuildfixError:

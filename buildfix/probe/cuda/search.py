@@ -11,6 +11,7 @@ from pathlib import Path
 
 from buildfix.cuda_model import Toolkit, release
 from buildfix.errors import BuildfixError
+from buildfix.iterables import unique
 from buildfix.model import Facts, Finding, Interpreter
 from buildfix.probe.cuda.places import SEARCHED, installations
 from buildfix.probe.cuda.toolkit import inspect_toolkit
@@ -35,15 +36,15 @@ class Search:
 
 
 def explicit_choice(
-    settings: Settings, option: str | None = None, cmake_compiler: str | None = None
+    settings: Settings, option: Choice, cmake_compiler: str | None = None
 ) -> Choice | None:
     choices = [
-        (option, "--cuda-home", "."),
-        (settings.cuda_home, "the cuda-home setting", str(settings.folder)),
-        (cmake_compiler, "CMAKE_CUDA_COMPILER", "."),
-        *((os.environ.get(name), name, ".") for name in VARIABLES),
+        option,
+        Choice(settings.cuda_home or "", "the cuda-home setting", str(settings.folder)),
+        Choice(cmake_compiler or "", "CMAKE_CUDA_COMPILER"),
+        *(Choice(os.environ.get(name, ""), name) for name in VARIABLES),
     ]
-    return next((Choice(path, origin, base) for path, origin, base in choices if path), None)
+    return next((choice for choice in choices if choice.path), None)
 
 
 def search_toolkits(
@@ -58,8 +59,7 @@ def search_toolkits(
     found = [_inspect(explicit)] if explicit else []
     if list_all or not explicit or _refusal(found[0], facts):
         found += [*installations(interpreter), *map(_inspect, also)]
-    toolkits = list({each.root: each for each in reversed(found)}.values())
-    toolkits.sort(key=found.index)
+    toolkits = unique(found, key=lambda each: each.root)
 
     suitable = [each for each in toolkits if not _refusal(each, facts)]
     best = min(suitable, key=lambda each: _distance(release(each.version), wanted), default=None)
@@ -87,6 +87,8 @@ def install_command(interpreter: Interpreter, facts: Facts | None) -> str:
 def _inspect(choice: Choice) -> Toolkit:
     text = choice.path.strip()
     path = os.path.join(choice.base, os.path.expanduser(text))
+    if " -" in text and not os.path.lexists(path):
+        return Toolkit(text, choice.origin, defect="it has arguments, which belong in CUDAFLAGS")
     on_path = "/" not in text and not os.path.lexists(path) and shutil.which(text)
     return inspect_toolkit(Path(os.path.abspath(on_path or path)), choice.origin)
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import shlex
+import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 from buildfix import frameworks
@@ -18,21 +20,21 @@ from buildfix.probe.cuda.toolkit import existing_folders, find_file
 from buildfix.probe.framework import cache_folder
 from buildfix.settings import Settings
 
-# Each library's target name, as in CMake's FindCUDAToolkit, and the wheel that has it.
+# Each library's name in CMake's FindCUDAToolkit, and its extra of the cuda-toolkit wheel.
 LIBRARY_WHEELS = {
     "cublas": "cublas",
     "cublasLt": "cublas",
+    "cudart": "cudart",
     "cufft": "cufft",
-    "cupti": "cuda-cupti",
+    "cupti": "cupti",
     "curand": "curand",
     "cusolver": "cusolver",
     "cusparse": "cusparse",
     "nccl": "nccl",
     "nvJitLink": "nvjitlink",
-    "nvrtc": "cuda-nvrtc",
+    "nvrtc": "nvrtc",
 }
-RUNTIMES = ("cudart", "cudart_static")
-LIBRARIES = (*LIBRARY_WHEELS, *RUNTIMES, "cudnn", "cuda_driver")
+LIBRARIES = (*LIBRARY_WHEELS, "cudart_static", "cudnn", "cuda_driver")
 ARCHITECTURES_SETTING = "the cuda-architectures setting"
 COMPILER_FINDS_THESE = ("/usr/include",)
 
@@ -67,8 +69,9 @@ def complete(toolkit: Toolkit, host: Compiler, interpreter: Interpreter, facts: 
     }
     return CudaSetup(
         toolkit=toolkit,
-        host_compiler=host.command[0],
+        host_compiler=_without_launcher(host.command),
         host_family=host.family,
+        fingerprint=digest(toolkit.fingerprint, host.command, host.version),
         include_dirs=[each for each in dict.fromkeys(includes) if each not in COMPILER_FINDS_THESE],
         library_dirs=list(dict.fromkeys(folders)),
         libraries={name: path for name, path in found.items() if path},
@@ -94,15 +97,14 @@ def find_library(
         return Needs(include_dirs=includes, libraries=[search.taken.library])
     if name == "cuda_driver":
         return Needs(libraries=[_driver_library(setup)])
-    if name in RUNTIMES:  # The plan links the runtime.
-        return Needs()
+    if name in setup.libraries:
+        return Needs(libraries=[setup.libraries[name]])
     if library := find_file(setup.library_dirs, f"lib{name}.so*"):
         return Needs(libraries=[library])
 
-    major = release(setup.toolkit.version)[0]
-    wheel = f"nvidia-{LIBRARY_WHEELS[name]}" + (
-        f"-cu{major}" if major < 13 or name == "nccl" else ""
-    )
+    wheel = f"'cuda-toolkit[{LIBRARY_WHEELS[name]}]=={setup.toolkit.version}.*'"
+    if name == "nccl":
+        wheel = f"nvidia-nccl-cu{release(setup.toolkit.version)[0]}"
     raise BuildfixError(
         Finding(
             "cuda-not-found",
@@ -111,6 +113,12 @@ def find_library(
             [f"looked in {folder}" for folder in setup.library_dirs],
         )
     )
+
+
+def _without_launcher(command: Sequence[str]) -> str:
+    """nvcc takes one program, and CXX can be `ccache g++ -m64`."""
+    programs = [shutil.which(word) for word in command if not word.startswith("-")]
+    return next(filter(None, reversed(programs)), command[0])
 
 
 def _driver_library(setup: CudaSetup) -> str:
