@@ -81,6 +81,8 @@ class LinkRules:
         loaded = {each for owner in owners for each in self._shared_helpers(owner)}
         elsewhere = {each for library in loaded for each in self.absorbed.get(library, ())}
         absorbed = self._graph.absorbed(unit, as_needed)
+        for library in shared if unit.is_op else ():  # It may have left some to a sibling.
+            absorbed = self._graph.absorbed(library, as_needed) | absorbed
         self.absorbed[unit] = [helper for helper in absorbed if helper not in elsewhere]
         sources = [
             f"$<$<AND:1,{','.join(sorted(each))}>:$<TARGET_OBJECTS:{helper.name}>>"
