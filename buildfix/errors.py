@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from typing import Iterable, Sequence
 
 from buildfix.model import Finding
 
 FINDINGS_VARIABLE = "BUILDFIX_FINDINGS"
 """Names a file to which the steps inside a build append their findings, one JSON object a line."""
+FINDING_TEXT = re.compile(r"^(error|warning)\[([\w-]+)\]: (.*)\n((?:  \|.*\n)*)  fix: (.*)\n", re.M)
 
 
 class BuildfixError(Exception):
@@ -57,6 +59,16 @@ def as_text(finding: Finding) -> str:
         f"  fix: {finding.fix}",
     ]
     return "\n".join(printable(line) for line in lines)
+
+
+def split_findings(lines: Iterable[str]) -> tuple[list[Finding], list[str]]:
+    """Undo `as_text`: the findings among these lines, each once, and the other lines."""
+    text = "".join(f"{line}\n" for line in lines)
+    findings = [
+        Finding(code, message, fix, [each[4:] for each in evidence.splitlines()], severity)
+        for severity, code, message, evidence, fix in dict.fromkeys(FINDING_TEXT.findall(text))
+    ]
+    return findings, FINDING_TEXT.sub("", text).splitlines()
 
 
 def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:

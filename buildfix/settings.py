@@ -17,6 +17,7 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
+SETTINGS_FILES = ("buildfix.toml", "pyproject.toml")
 MAX_FILE_SIZE = 1 << 20
 
 
@@ -58,7 +59,7 @@ KEYS = {each.name.replace("_", "-"): each for each in fields(Settings) if each.m
 def load_settings(start: Path) -> Settings:
     """The settings of the nearest project folder at or above `start`."""
     for folder in (start, *start.parents):
-        files = [folder / name for name in ("buildfix.toml", "pyproject.toml")]
+        files = [folder / name for name in SETTINGS_FILES]
         tables = {file: _read_table(file) for file in files if file.is_file()}
         chosen = [file for file, table in tables.items() if table]
         if len(chosen) > 1:

@@ -4,7 +4,9 @@ import subprocess
 import sys
 
 import environments
+import offline_bazel
 import pytest
+from bazel_support import BZLMOD, WORKSPACE, Workspace
 from hypothesis import settings
 from support import Project, site_packages, unavailable
 
@@ -18,6 +20,8 @@ for variable in (
     *("CUDACXX", "CUDA_HOME", "CUDA_PATH", "CUDAHOSTCXX", "CUDAARCHS", "TORCH_CUDA_ARCH_LIST"),
 ):
     os.environ.pop(variable, None)
+# The environments are installed without bytecode, which each import would compile again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ["BUILDFIX_CACHE_DIR"] = str(environments.ROOT / "cache")
 os.environ["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])  # noqa: PTH120
 
@@ -99,3 +103,40 @@ def venv(tmp_path):
         return python
 
     return make
+
+
+@pytest.fixture(scope="session")
+def bazel_program(env):
+    def program(version):
+        try:
+            return offline_bazel.program(version)
+        except environments.UnavailableError as error:
+            unavailable(str(error))
+
+    return program
+
+
+@pytest.fixture(scope="session")
+def workspaces(bazel_program, tmp_path_factory):
+    """Gives the shared workspace of a version of Bazel."""
+    started = {}
+
+    def workspace(version):
+        if version not in started:
+            root = tmp_path_factory.mktemp("workspace")
+            started[version] = Workspace(root, bazel_program(version), version)
+        return started[version]
+
+    yield workspace
+    for each in started.values():
+        each.bazel("clean", "--expunge")
+
+
+@pytest.fixture
+def workspace(workspaces):
+    return workspaces(BZLMOD)
+
+
+@pytest.fixture(params=[BZLMOD, WORKSPACE])
+def each_workspace(request, workspaces):
+    return workspaces(request.param)

@@ -36,6 +36,7 @@ CONDA_PACKAGES = {
         *("cuda-cudart-dev=12.9", "cuda-cudart-static=12.9", "cuda-driver-dev=12.9"),
     ),
     "gcc-16": ("gxx=16",),
+    "buildifier": ("buildifier",),
 }
 
 

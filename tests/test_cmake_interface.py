@@ -125,7 +125,9 @@ def test_multi_config_generator(env, project):
 
 @pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
 def test_odd_paths_work(generator, env, tmp_path):
-    project = Project(tmp_path / "a b é $c (1) & [2],=#%" / "project")
+    project = Project(
+        tmp_path / ("a b é $c it's (1) & [2],=%" + "#" * (generator == "Ninja")) / "p"
+    )
     project.define(
         "add_library(helper STATIC helper.cc)\nadd_framework_op(op SOURCES op.cc LIBRARIES helper)",
         {"helper.cc": ""},

@@ -2,12 +2,14 @@ import re
 
 from support import REPOSITORY, buildfix, torch_ops, torch_registration
 
+RULES = REPOSITORY / "bazel_rules"
 PAGES = [REPOSITORY / "README.md", *REPOSITORY.glob("docs/*.md")]
 
 
 def test_every_code_is_documented_and_no_other():
     source = "".join(path.read_text() for path in REPOSITORY.glob("buildfix/**/*.py"))
     raised = set(re.findall(r'Finding\(\s*"([\w-]+)"', source))
+    raised |= set(re.findall(r"error\[([\w-]+)", (RULES / "private/repository.bzl").read_text()))
     listed = re.findall(r"^\| `([\w-]+)` \|", (REPOSITORY / "docs/findings.md").read_text(), re.M)
     assert raised == set(listed)
 

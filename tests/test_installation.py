@@ -6,7 +6,15 @@ import sys
 import pytest
 from support import PREAMBLE, REPOSITORY, call, run, site_packages
 
-SHIPPED = ("buildfix", "cmake_modules", "pyproject.toml", "README.md", "LICENSE", ".gitignore")
+SHIPPED = (
+    "buildfix",
+    "bazel_rules",
+    "cmake_modules",
+    "pyproject.toml",
+    "README.md",
+    "LICENSE",
+    ".gitignore",
+)
 
 
 @pytest.mark.parametrize("route", ["wheel", "git"])
@@ -33,6 +41,8 @@ def test_installed(route, env, project, tmp_path):
     for command in (
         ["buildfix", "build", "--python", env("jax")],
         ["buildfix", "gen", "cmake", "--python", env("jax")],
+        ["buildfix", "gen", "bazel"],
+        ["test", "-f", "bazel/buildfix/private/link.bzl"],
         ["cmake", "-B", "plain"],
         ["cmake", "--build", "plain"],
     ):

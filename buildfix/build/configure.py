@@ -13,9 +13,9 @@ import ninja
 
 from buildfix.build.project import Project
 from buildfix.build.tools import read_cache
-from buildfix.cmake.request import BUILDFIX_COMMAND
 from buildfix.files import write_if_changed
 from buildfix.generate.cmake import generated_folder, modules_folder
+from buildfix.generate.local import BUILDFIX_COMMAND
 from buildfix.probe.compiler import default_compiler
 
 CMAKES_OWN = re.compile(r"CMAKE_(?!BUILD_TYPE$|INSTALL_PREFIX$|PREFIX_PATH$|CUDA_ARCH|\w+_FLAGS$)")

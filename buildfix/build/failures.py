@@ -20,8 +20,8 @@ EVIDENCE_LINES = 3
 
 
 def configure_failure(outcome: Outcome, project: Project) -> BuildfixError:
-    if errors := [finding for finding in outcome.findings if finding.is_error]:
-        return (InputError if errors[0].code in USAGE_CODES else BuildfixError)(*errors)
+    if reported := _reported(outcome):
+        return reported
     text = "\n".join(outcome.lines)
     missing = re.search(r"at (.*):\d+ \(.*\n  Cannot find source file:\s+(.*)", text)
     if missing:
@@ -37,6 +37,20 @@ def build_failure(outcome: Outcome, project: Project) -> BuildfixError:
         line.startswith("CMake Error") for line in outcome.lines
     ):
         return configure_failure(outcome, project)
+    return _compile_failure(outcome)
+
+
+def bazel_failure(outcome: Outcome) -> BuildfixError:
+    return _reported(outcome) or _compile_failure(outcome)
+
+
+def _reported(outcome: Outcome) -> BuildfixError | None:
+    if errors := [finding for finding in outcome.findings if finding.is_error]:
+        return (InputError if errors[0].code in USAGE_CODES else BuildfixError)(*errors)
+    return None
+
+
+def _compile_failure(outcome: Outcome) -> BuildfixError:
     if any("Python.h" in line and "error" in line for line in outcome.lines):
         return BuildfixError(
             Finding(

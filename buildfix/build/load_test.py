@@ -3,20 +3,30 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from buildfix.build.project import Project
 from buildfix.build.tools import Progress
-from buildfix.cmake.manifest import DEPENDENCIES_FILE, Manifest, built_ops, op_folder
 from buildfix.cuda_model import DRIVER_LIBRARIES
 from buildfix.errors import BuildfixError
 from buildfix.files import digest, identities, mapped, write_if_changed
+from buildfix.link.manifest import Manifest
 from buildfix.model import Finding, Registration
 from buildfix.probe.cuda.driver import find_driver
 from buildfix.probe.remote import TaskError, run_task
+from buildfix.settings import Settings
 
 SANITIZERS = ("__asan_init", "__hwasan_init", "__msan_init", "__tsan_init")
+
+
+@dataclass(frozen=True)
+class LinkedOp:
+    manifest: Manifest
+    library: Path
+    dependencies: Sequence[str | Path]
+    record: Path
+    """Where a load test that passes is noted."""
 
 
 @dataclass(frozen=True)
@@ -31,12 +41,13 @@ class BuiltOp:
 
 
 def load_test_all(
-    project: Project, config: str, progress: Progress
+    linked: Sequence[LinkedOp], settings: Settings, progress: Progress
 ) -> tuple[list[BuiltOp], list[Finding]]:
     ops, warnings = [], []
-    for manifest, library in built_ops(project.state, config):
+    for op in linked:
+        manifest, library = op.manifest, op.library
         skipped = _reason_to_skip(manifest, library)
-        registrations = [] if skipped else _registrations(project, manifest, library, progress)
+        registrations = [] if skipped else _registrations(op, settings.import_timeout, progress)
         facts = manifest.facts
         ops.append(
             BuiltOp(
@@ -53,7 +64,7 @@ def load_test_all(
                 )
             )
     if not ops:
-        fix = "Declare one with add_framework_op."
+        fix = "Declare one with add_framework_op in CMake, or framework_op in Bazel."
         warnings.append(Finding("no-ops", "the project built no op.", fix, severity="warning"))
     return ops, warnings
 
@@ -73,17 +84,15 @@ def _reason_to_skip(manifest: Manifest, library: Path) -> str | None:
     )
 
 
-def _registrations(
-    project: Project, manifest: Manifest, library: Path, progress: Progress
-) -> list[Registration]:
+def _registrations(op: LinkedOp, timeout: int, progress: Progress) -> list[Registration]:
     """Load the op, unless these very files have passed before."""
-    record = op_folder(project.state, manifest.name) / "load.json"
-    dependencies = json.loads(record.with_name(DEPENDENCIES_FILE).read_bytes())
-    key = digest(identities([library, *dependencies]), manifest.facts.fingerprint, manifest.python)
+    manifest, library, record = op.manifest, op.library, op.record
+    files = identities([library, *op.dependencies])
+    key = digest(files, manifest.facts.fingerprint, manifest.python)
     passed = json.loads(record.read_bytes()) if record.is_file() else {}
     if key not in passed:
         progress.status(f"Loading {library.name} into {manifest.facts}")
-        passed = {key: _load(manifest, library, project.settings.import_timeout)}
+        passed = {key: _load(manifest, library, timeout)}
         write_if_changed(record, json.dumps(passed))
     return [Registration(**each) for each in passed[key]]
 

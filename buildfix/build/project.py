@@ -55,7 +55,7 @@ def find_project(paths: Sequence[Path], build_dir: Path | None, kind: OpKind) ->
         sources = sorted(path.name for path in folder.iterdir() if path.suffix in SOURCE_SUFFIXES)
         example = os.path.relpath(folder / sources[0]) if sources else "my_op.cpp"
         raise usage_error(
-            f"{folder} has no CMakeLists.txt.",
+            f"{folder} has no CMakeLists.txt, and no BUILD.bazel.",
             f"Name a project's folder, or the sources themselves: buildfix build {example}",
         )
     if kind != OpKind():

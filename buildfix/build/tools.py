@@ -1,4 +1,4 @@
-"""Running CMake, and following what it and the build tool print."""
+"""Running CMake or Bazel, and following what they print."""
 
 from __future__ import annotations
 
@@ -9,17 +9,23 @@ import signal
 import subprocess
 import tempfile
 from collections import deque
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
 import cmake
 
-from buildfix.errors import FINDINGS_VARIABLE
+from buildfix.errors import FINDINGS_VARIABLE, split_findings
 from buildfix.model import Finding
 
 STEP = re.compile(r"\[(\d+)/(\d+)\] (.*)|\[ *(\d+)%\] (.*)")
+BAZEL_STEP = re.compile(r"\[([\d,]+) / ([\d,]+)\] (.*?)(?:; \d+s .*| \.\.\. \(.*)?")
+BAZEL_CHATTER = re.compile(
+    r"INFO: |Loading:|Analyzing:|Computing main repo|Starting local Bazel|Target \S+ |Found "
+    r"|CUDA architectures: |Use --(verbose_failures|sandbox_debug)|  bazel-bin/"
+    r"|    currently loading|WARNING: Build options? .* changed, discarding|$"
+)
 LINES_KEPT = 2000
 
 
@@ -43,31 +49,53 @@ class Outcome:
 
 
 def run_cmake(arguments: Sequence[str], progress: Progress, verbose: bool) -> Outcome:
-    lines: deque[str] = deque(maxlen=LINES_KEPT)
+    command = [str(Path(cmake.CMAKE_BIN_DIR, "cmake")), *arguments]
     with tempfile.NamedTemporaryFile(prefix="buildfix-findings-") as findings:
-        process = subprocess.Popen(
-            [str(Path(cmake.CMAKE_BIN_DIR, "cmake")), *arguments],
-            env={**os.environ, FINDINGS_VARIABLE: findings.name, "NINJA_STATUS": "[%f/%t] "},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-            start_new_session=True,
-        )
-        try:
-            for line in process.stdout or ():
-                if not _report_progress(line.rstrip(), progress) or verbose:
-                    lines.append(line.rstrip())
-                    if verbose:
-                        progress.output(lines[-1])
-            process.wait()
-        finally:
-            if process.returncode is None:
-                os.killpg(process.pid, signal.SIGINT)
-                process.communicate()
+        variables = {FINDINGS_VARIABLE: findings.name, "NINJA_STATUS": "[%f/%t] "}
+        outcome = _run(command, None, variables, _cmake_progress, progress, verbose)
         found = [Finding(**json.loads(line)) for line in dict.fromkeys(findings)]
-    return Outcome(process.returncode == 0, found, list(lines))
+    return replace(outcome, findings=found)
+
+
+def run_bazel(command: Sequence[str], folder: Path, progress: Progress, verbose: bool) -> Outcome:
+    """Sandboxed actions can only print their findings, so these are read back from the text."""
+    outcome = _run(command, folder, {}, _bazel_progress, progress, verbose)
+    findings, others = split_findings(outcome.lines)
+    return Outcome(outcome.succeeded, findings, others)
+
+
+def _run(
+    command: Sequence[str],
+    folder: Path | None,
+    variables: Mapping[str, str],
+    report: Callable[[str, Progress], bool],
+    progress: Progress,
+    verbose: bool,
+) -> Outcome:
+    lines: deque[str] = deque(maxlen=LINES_KEPT)
+    process = subprocess.Popen(
+        command,
+        cwd=folder,
+        env={**os.environ, **variables},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+        start_new_session=True,
+    )
+    try:
+        for line in process.stdout or ():
+            if not report(line.rstrip(), progress) or verbose:
+                lines.append(line.rstrip())
+                if verbose:
+                    progress.output(lines[-1])
+        process.wait()
+    finally:
+        if process.returncode is None:
+            os.killpg(process.pid, signal.SIGINT)
+            process.communicate()
+    return Outcome(process.returncode == 0, [], list(lines))
 
 
 def read_cache(build_dir: Path, types: str = "[A-Z]+") -> dict[str, str]:
@@ -76,7 +104,16 @@ def read_cache(build_dir: Path, types: str = "[A-Z]+") -> dict[str, str]:
     return dict(re.findall(rf"^([\w.-]+):(?:{types})=(.*)$", text, re.MULTILINE))
 
 
-def _report_progress(line: str, progress: Progress) -> bool:
+def _bazel_progress(line: str, progress: Progress) -> bool:
+    if step := BAZEL_STEP.fullmatch(line):
+        done, total = (int(number.replace(",", "")) for number in step.group(1, 2))
+        progress.status(step[3], done / total)
+    elif line.startswith(("Found CUDA", "CUDA architectures: ")):
+        progress.note(line)
+    return bool(step or BAZEL_CHATTER.match(line))
+
+
+def _cmake_progress(line: str, progress: Progress) -> bool:
     if step := STEP.fullmatch(line):
         done = int(step[1]) / int(step[2]) if step[1] else int(step[4]) / 100
         progress.status(_shortened(step[3] or step[5] or ""), done)

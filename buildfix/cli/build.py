@@ -17,7 +17,10 @@ from buildfix.errors import printable, usage_error
 from buildfix.model import OpKind
 
 if TYPE_CHECKING:
+    from buildfix.build.bazel import BazelBuild
+    from buildfix.build.cmake import CMakeBuild
     from buildfix.build.load_test import BuiltOp
+    from buildfix.build.options import Options
 
 
 @click.command(short_help="Configure, compile, check and load-test an op.")
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
 @shared.python_option
 @shared.framework_option
 @click.option("--build-dir", type=click.Path(path_type=Path), help="Default: build, in DIR.")
+@click.option("--bazel", is_flag=True, help="Use Bazel, although there is a CMakeLists.txt.")
 @click.option("--name", help="For bare sources, the op's name. Default: the first file's.")
 @shared.stable_abi_option
 @click.option("--cuda/--no-cuda", default=None, help="Force CUDA_SOURCES in or out.")
@@ -41,6 +45,7 @@ def build(
     python: str | None,
     framework: str | None,
     build_dir: Path | None,
+    bazel: bool,
     name: str | None,
     stable_abi: str | None,
     cuda: bool | None,
@@ -51,7 +56,7 @@ def build(
     verbose: bool,
     as_json: bool,
 ) -> None:
-    """Build a CMake project or bare source files, then load each op and list what it registers.
+    """Build a CMake or Bazel project, or bare sources. Then load each op, and list what it adds.
 
     \b
     Examples:
@@ -60,10 +65,9 @@ def build(
       buildfix build my_project -D CMAKE_BUILD_TYPE=Debug
     """
     with shared.reporting(as_json) as report:
-        from buildfix.build.driver import Build, Options
-        from buildfix.build.project import find_project
+        from buildfix.build.options import Options
 
-        project = find_project(paths, build_dir, OpKind(name=name, stable_abi=stable_abi))
+        kind = OpKind(name=name, stable_abi=stable_abi)
         variables = dict(map(_definition, definitions))
         if framework:
             variables["BUILDFIX_FRAMEWORK"] = frameworks.by_name(framework).name
@@ -73,12 +77,29 @@ def build(
             variables["BUILDFIX_CUDA_HOME"] = os.path.abspath(os.path.expanduser(cuda_home))
         options = Options(python, variables, jobs, fresh, verbose)
         with TerminalProgress() as progress:
-            run = Build(project, options, progress)
+            run = _choose_build(paths, build_dir, kind, bazel, options, progress)
             report.findings = run.findings
             ops = run.run()
         report.result["ops"] = [asdict(op) for op in ops]
         for op in [] if as_json else ops:
             _show(op)
+
+
+def _choose_build(
+    paths: tuple[Path, ...],
+    build_dir: Path | None,
+    kind: OpKind,
+    wants_bazel: bool,
+    options: Options,
+    progress: TerminalProgress,
+) -> BazelBuild | CMakeBuild:
+    from buildfix.build.bazel import BazelBuild, bazel_folder
+    from buildfix.build.cmake import CMakeBuild
+    from buildfix.build.project import find_project
+
+    if folder := bazel_folder(paths, kind, wants_bazel):
+        return BazelBuild(folder, build_dir, options, progress)
+    return CMakeBuild(find_project(paths, build_dir, kind), options, progress)
 
 
 def _definition(text: str) -> tuple[str, str]:

@@ -32,9 +32,9 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _link(manifest: Path, command: Sequence[str]) -> int:
-    from buildfix.cmake.link_step import link
+    from buildfix.cmake.link_step import launch_link
 
-    result = link(manifest, command)
+    result = launch_link(manifest, command)
     sys.stderr.buffer.write(result.output)
     _report(result.findings)
     return result.status

@@ -1,4 +1,4 @@
-"""Where the program starts. CMake starts it in every build, so it imports only what it needs."""
+"""Where the program starts. Every build starts it, so it imports only what it needs."""
 
 from __future__ import annotations
 
@@ -7,12 +7,16 @@ import sys
 
 
 def main() -> None:
-    if sys.argv[1:] == ["_cmake"]:  # FrameworkOp.cmake is only looking for buildfix.
+    if sys.argv[1:] in (["_cmake"], ["_bazel"]):  # A build is only looking for buildfix.
         return
     if sys.argv[1:2] == ["_cmake"]:
-        from buildfix.cli.cmake_hook import run
+        from buildfix.cli import cmake_hook
 
-        sys.exit(run(sys.argv[2:]))
+        sys.exit(cmake_hook.run(sys.argv[2:]))
+    if sys.argv[1:2] == ["_bazel"]:
+        from buildfix.cli import bazel_hook
+
+        sys.exit(bazel_hook.run(sys.argv[2:]))
 
     from buildfix.cli.app import app
 

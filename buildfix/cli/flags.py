@@ -10,18 +10,14 @@ from buildfix.cli import shared
 from buildfix.cli.terminal import TerminalProgress
 from buildfix.errors import BuildfixError
 from buildfix.generate.command_line import compile_flags, for_shell, link_flags, nvcc_flags
-from buildfix.model import Compiler, Facts, Finding, Interpreter, OpKind
-from buildfix.plan.architectures import choose_architectures
-from buildfix.plan.cuda import CudaKind
+from buildfix.model import OpKind
+from buildfix.plan.cuda_search import find_cuda
 from buildfix.plan.op import make_plan
 from buildfix.probe.compiler import default_compiler, probe_compiler
-from buildfix.probe.cuda.driver import driver_findings
-from buildfix.probe.cuda.host import choose_host_compiler
-from buildfix.probe.cuda.search import explicit_choice, search_toolkits
-from buildfix.probe.cuda.setup import complete, requested_architectures, wants_cuda
+from buildfix.probe.cuda.setup import wants_cuda
 from buildfix.probe.framework import choose_framework, framework_facts
 from buildfix.probe.interpreter import Choice
-from buildfix.settings import Settings, load_settings
+from buildfix.settings import load_settings
 
 
 @click.command(short_help="Print the flags for a Makefile or a compiler line.")
@@ -69,7 +65,8 @@ def flags(
         compiler = probe_compiler(default_compiler(), facts)
         cuda_kind = None
         if cuda or nvcc or nvccflags:
-            cuda_kind, warnings = _cuda(interpreter, facts, compiler, settings, cuda_home)
+            home, is_on = Choice(cuda_home or "", "--cuda-home"), wants_cuda(facts, settings)
+            cuda_kind, warnings = find_cuda(interpreter, facts, compiler, settings, home, is_on)
             report.findings += warnings
         kind = OpKind(name, python_module, stable_abi)
         plan = make_plan(facts, interpreter, compiler, kind, cuda_kind)
@@ -93,16 +90,3 @@ def flags(
         words = [report.result["nvcc"]] if nvcc else []
         if not as_json:
             click.echo(for_shell([*words, *(w for part in parts for w in report.result[part])]))
-
-
-def _cuda(
-    interpreter: Interpreter, facts: Facts, compiler: Compiler, settings: Settings, home: str | None
-) -> tuple[CudaKind, list[Finding]]:
-    search = search_toolkits(
-        interpreter, facts, explicit_choice(settings, Choice(home or "", "--cuda-home"))
-    )
-    host = choose_host_compiler(search.require(), facts, compiler)
-    setup = complete(search.require(), host, interpreter, facts)
-    architectures, _ = choose_architectures(requested_architectures(facts, settings), setup, facts)
-    kind = CudaKind(setup, architectures, wants_cuda(facts, settings))
-    return kind, [*search.findings, *driver_findings(setup.driver, setup.toolkit)]

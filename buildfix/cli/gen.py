@@ -11,12 +11,19 @@ from buildfix import frameworks
 from buildfix.cli import shared
 from buildfix.cli.terminal import short_path
 from buildfix.errors import printable, usage_error
+from buildfix.generate.bazel import RULES_FOLDER, generate_bazel, workspace_root
 from buildfix.generate.cmake import generate_cmake
+from buildfix.model import Interpreter
 from buildfix.probe.framework import choose_framework
 from buildfix.probe.interpreter import Choice, survey
 from buildfix.settings import load_settings
 
-NEXT_STEPS = """
+BAZEL_STEPS = """
+Commit them, and add this to a BUILD.bazel:
+
+  load("//bazel/buildfix:defs.bzl", "framework_op")
+  framework_op(name = "my_op", {framework}srcs = ["my_op.cpp"])"""
+CMAKE_STEPS = """
 Commit them, and add this to CMakeLists.txt, after project():
 
   list(APPEND CMAKE_MODULE_PATH "${{CMAKE_CURRENT_SOURCE_DIR}}/{folder}")
@@ -29,10 +36,13 @@ def gen() -> None:
     """Write build files into an op's repository."""
 
 
-@gen.command(short_help="Write the modules behind include(FrameworkOp).")
-@click.argument(
+project_argument = click.argument(
     "project", metavar="[DIR]", default=".", type=click.Path(path_type=Path), required=False
 )
+
+
+@gen.command(short_help="Write the modules behind include(FrameworkOp).")
+@project_argument
 @shared.python_option
 @shared.framework_option
 @click.option("-o", "--output", type=click.Path(path_type=Path), help="Default: cmake, in DIR.")
@@ -50,32 +60,74 @@ def cmake(
       buildfix gen cmake --python ~/envs/torch
     """
     with shared.reporting(as_json) as report:
-        if not project.is_dir():
-            raise usage_error(f"{project} is not a folder.", "Name the folder of the op's project.")
-        settings = load_settings(project.absolute())
-        interpreter = survey(Choice(python, "from --python")) if python else None
-        if framework:
-            framework = frameworks.by_name(framework).name
-        if interpreter and (framework or not interpreter.packages):
-            choose_framework(interpreter, framework, settings)
-
+        interpreter, framework = _choices(project, python, framework)
         folder = output or project / "cmake"
         written = generate_cmake(folder, interpreter.executable if interpreter else None)
         report.result["written"] = [str(path) for path in written]
         if as_json:
             return
-        for path in written:
-            click.echo(f"Wrote {short_path(path)}")
-        if not written:
-            click.echo(f"{short_path(folder)} is up to date.")
-        if interpreter:
-            click.echo(printable(f"Builds on this machine will use {interpreter}."))
-        if written and not _includes_modules(project):
+        _show(written, folder, interpreter)
+        if written and not _mentions(project / "CMakeLists.txt", b"FrameworkOp"):
             relative = printable(os.path.relpath(folder, project))
             chosen = f"FRAMEWORK {framework} " if framework else ""
-            click.echo(NEXT_STEPS.format(folder=relative, framework=chosen))
+            click.echo(CMAKE_STEPS.format(folder=relative, framework=chosen))
 
 
-def _includes_modules(project: Path) -> bool:
-    cmake_lists = project / "CMakeLists.txt"
-    return cmake_lists.is_file() and b"FrameworkOp" in cmake_lists.read_bytes()
+@gen.command(short_help="Write the rules behind framework_op.")
+@project_argument
+@shared.python_option
+@shared.framework_option
+@shared.json_option
+def bazel(project: Path, python: str | None, framework: str | None, as_json: bool) -> None:
+    """Write bazel/buildfix at the workspace's root, and hook it into MODULE.bazel or WORKSPACE.
+
+    It is the same on every machine; commit it. --python is remembered in a git-ignored file.
+
+    \b
+    Examples:
+      buildfix gen bazel
+      buildfix gen bazel --python ~/envs/torch
+    """
+    with shared.reporting(as_json) as report:
+        interpreter, framework = _choices(project, python, framework)
+        folder = Path(os.path.abspath(project))
+        root = workspace_root(folder) or folder
+        is_new = not (root / RULES_FOLDER).exists()
+        written = generate_bazel(root, interpreter.executable if interpreter else None)
+        report.result["written"] = [str(path) for path in written]
+        if as_json:
+            return
+        # There are too many rule files to list.
+        rules = root / RULES_FOLDER
+        shown = [rules if path.is_relative_to(rules) else path for path in written]
+        _show(list(dict.fromkeys(shown)), rules, interpreter)
+        build_files = (folder / name for name in ("BUILD", "BUILD.bazel"))
+        if is_new and not any(_mentions(file, b"framework_op") for file in build_files):
+            chosen = f'framework = "{framework}", ' if framework else ""
+            click.echo(BAZEL_STEPS.format(framework=chosen))
+
+
+def _choices(
+    project: Path, python: str | None, framework: str | None
+) -> tuple[Interpreter | None, str | None]:
+    if not project.is_dir():
+        raise usage_error(f"{project} is not a folder.", "Name the folder of the op's project.")
+    settings = load_settings(project.absolute())
+    interpreter = survey(Choice(python, "from --python")) if python else None
+    framework = frameworks.by_name(framework).name if framework else None
+    if interpreter and (framework or not interpreter.packages):
+        choose_framework(interpreter, framework, settings)
+    return interpreter, framework
+
+
+def _show(written: list[Path], folder: Path, interpreter: Interpreter | None) -> None:
+    for path in written:
+        click.echo(f"Wrote {short_path(path)}")
+    if not written:
+        click.echo(f"{short_path(folder)} is up to date.")
+    if interpreter:
+        click.echo(printable(f"Builds on this machine will use {interpreter}."))
+
+
+def _mentions(file: Path, word: bytes) -> bool:
+    return file.is_file() and word in file.read_bytes()

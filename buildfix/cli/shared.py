@@ -14,7 +14,9 @@ import click
 from buildfix import frameworks
 from buildfix.cli.terminal import show_findings
 from buildfix.errors import BuildfixError, file_problem
+from buildfix.generate.bazel import RULES_FOLDER, workspace_root
 from buildfix.generate.cmake import generated_folder, remembered_python
+from buildfix.generate.local import read_python
 from buildfix.model import Finding, Interpreter
 from buildfix.probe.interpreter import Choice, choose_interpreter
 from buildfix.probe.system import require_supported_system
@@ -40,9 +42,9 @@ stable_abi_option = click.option(
 def interpreter_here(python: str | None, settings: Settings) -> Interpreter:
     """The interpreter for the project in the current folder."""
     explicit = Choice(python, "from --python") if python else None
-    return choose_interpreter(
-        settings, explicit, remembered_python(generated_folder(settings.folder))
-    )
+    remembered = remembered_python(generated_folder(settings.folder))
+    for_bazel = read_python((workspace_root(settings.folder) or settings.folder) / RULES_FOLDER)
+    return choose_interpreter(settings, explicit, remembered or for_bazel)
 
 
 @dataclass

@@ -12,15 +12,11 @@ from buildfix.cmake.request import KEYWORDS, Fields, is_on
 from buildfix.cmake.roles import Demand
 from buildfix.cuda_model import Toolkit, release
 from buildfix.errors import BuildfixError, InputError, nearest, suggestion, usage_error
+from buildfix.link.manifest import SKIPPABLE
 from buildfix.model import Finding
 
 CLOSE = 0.8
 LOOKS_LIKE_KEYWORD = re.compile(r"[A-Z][A-Z_]{5,}")
-SKIPPABLE = (
-    *("cxx11-abi-mismatch", "cxx-standard-mismatch", "cuda-version-mismatch", "openmp-unavailable"),
-    *("missing-definition", "missing-library", "library-not-found", "module-init-mismatch"),
-    *("registration-dropped", "duplicate-registration", "python-headers-missing", "load-failed"),
-)
 
 
 def rejected_arguments(request: Fields) -> InputError:

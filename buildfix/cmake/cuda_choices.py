@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 
 from buildfix.cmake.environment import Environment, Selection
-from buildfix.cmake.request import Fields, is_on
+from buildfix.cmake.request import Fields
 from buildfix.cuda_model import ArchitectureList, CudaSetup, Toolkit
 from buildfix.errors import usage_error
 from buildfix.files import write_if_changed
@@ -18,6 +18,7 @@ from buildfix.probe.cuda.host import OVERRIDE, choose_host_compiler
 from buildfix.probe.cuda.setup import (
     ARCHITECTURES_SETTING,
     complete,
+    forced_cuda,
     requested_architectures,
     wants_cuda,
 )
@@ -37,10 +38,7 @@ class CudaChoices:
         self._taken: Choice | None = None
 
     def is_enabled(self, selection: Selection) -> bool:
-        forced = self._context["FRAMEWORK_OP_WITH_CUDA"]
-        if not is_on(forced) and forced.upper() not in ("", "AUTO", "0", "OFF", "NO", "FALSE", "N"):
-            raise usage_error(f"FRAMEWORK_OP_WITH_CUDA cannot be '{forced}'.", "Give ON or OFF.")
-        choice = None if forced.upper() in ("", "AUTO") else is_on(forced)
+        choice = forced_cuda(self._context["FRAMEWORK_OP_WITH_CUDA"])
         return wants_cuda(selection.facts, self._environment.settings, choice)
 
     def adopt(self, nvcc: str) -> None:

@@ -20,6 +20,7 @@ from buildfix.plan.architectures import (
     require_known,
 )
 from buildfix.plan.cuda import CudaKind
+from buildfix.probe.cuda.setup import RUNTIME_TARGETS
 
 LIBRARY_PREFIX = "CUDA::"
 NVCC_DEFAULTS = ("30", "52", "75")
@@ -120,9 +121,8 @@ class CudaOps:
             self._graph.add_link(owner, group)
 
     def _runtime(self, op: Target, libraries: set[str]) -> str | None:
-        by_target = {"cudart": "shared", "cudart_static": "static"}
         asked = self._graph.values(op, "CUDA_RUNTIME_LIBRARY")
-        asked += [runtime for name, runtime in by_target.items() if name in libraries]
+        asked += [runtime for name, runtime in RUNTIME_TARGETS.items() if name in libraries]
         if asked and asked[0].capitalize() not in RUNTIMES:
             message = f"CUDA_RUNTIME_LIBRARY of {op.name} cannot be '{asked[0]}'."
             raise usage_error(message, suggestion(asked[0], RUNTIMES))

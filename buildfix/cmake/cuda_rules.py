@@ -83,8 +83,9 @@ class CudaRules:
         assert op and op.plan.cuda
         setup = op.plan.cuda.setup
         needs = find_library(name, setup, op.selection.interpreter, op.plan.facts, settings)
-        fingerprint = f"{FINGERPRINT_MACRO}_{name}={digest(identities(needs.libraries))}"
-        self._script.set(target, "INTERFACE_COMPILE_DEFINITIONS", fingerprint)
+        fingerprint = digest(needs.libraries, identities(needs.libraries))
+        macro = f"{FINGERPRINT_MACRO}_{name}={fingerprint}"
+        self._script.set(target, "INTERFACE_COMPILE_DEFINITIONS", macro)
         self._script.set(
             target, "INTERFACE_INCLUDE_DIRECTORIES", *setup.include_dirs, *needs.include_dirs
         )

@@ -15,9 +15,11 @@ from buildfix.cmake.environment import Environment
 from buildfix.cmake.graph import Graph
 from buildfix.cmake.linking import LinkRules
 from buildfix.cmake.refresh import add_refresh_step
-from buildfix.cmake.request import BUILDFIX_COMMAND, PROTOCOL, Request, is_on
+from buildfix.cmake.request import PROTOCOL, Request, is_on
 from buildfix.cmake.roles import Demand, Roles
 from buildfix.cmake.script import Script
+from buildfix.files import write_if_changed
+from buildfix.generate.local import BUILDFIX_COMMAND
 from buildfix.iterables import unique
 from buildfix.model import Finding
 
@@ -117,6 +119,9 @@ class Finish:
         return not (cuda_language.note_need(self._environment, need) and wrong)
 
     def _let_generate_without_cuda(self) -> None:
+        """CMake needs something that it can compile in each target."""
+        stand_in = self._environment.state / "provisional.cpp"
+        write_if_changed(stand_in, "")
         for target in self._graph.targets.values():
             if target.is_compiled and cuda_sources(self._graph, target):
-                self._script.set(target.name, "LINKER_LANGUAGE", "CXX")
+                self._script.append(target.name, "SOURCES", [stand_in])

@@ -1,81 +1,29 @@
-"""An op's link, which buildfix runs so that what links also loads."""
+"""The launcher of each op's link."""
 
 from __future__ import annotations
 
 import json
-import os
-import re
-import subprocess
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from buildfix import frameworks
-from buildfix.binary.elf import SharedLibrary
-from buildfix.binary.objects import ObjectFile, symbol_index
-from buildfix.cmake.manifest import DEPENDENCIES_FILE, REGISTRARS_FILE, Manifest
-from buildfix.diagnose import archives, symbols
-from buildfix.diagnose.dependencies import Dependencies, missing_libraries
-from buildfix.diagnose.link_line import LinkLine, parse_link_line
+from buildfix.cmake.manifest import DEPENDENCIES_FILE, REGISTRARS_FILE, load_manifest
+from buildfix.diagnose.archives import duplicate_registrar
 from buildfix.files import write_if_changed
+from buildfix.link.step import LinkResult, link
 from buildfix.model import Finding
 
-EXCLUDE_LIBS = re.compile(r"--exclude-libs[=, ](?:-Xlinker |-Wl,)?(\S+)")
 
-
-@dataclass(frozen=True)
-class LinkResult:
-    status: int
-    output: bytes
-    """What the linker said."""
-    findings: Sequence[Finding]
-
-
-def link(manifest_path: Path, command: Sequence[str]) -> LinkResult:
-    manifest = Manifest.load(manifest_path)
-    command = _framework_last(command, manifest.libraries)
-    line = parse_link_line(command)
-    registrars = frameworks.by_name(manifest.facts.name).registrars
-    in_archives = archives.registrars_in(_prebuilt(line, manifest), registrars)
-
-    link_map = manifest_path.with_name("link.map")
-    link_map.unlink(missing_ok=True)
-    wants_map = in_archives and not any("-Map" in word for word in command)
-    mapping = ["-Xlinker", f"-Map={link_map}"] if wants_map else []
-    hiding = _hide_excluded(command, line, manifest, manifest_path.with_name("hidden.map"))
-    linker = subprocess.run(
-        [*command, *mapping, *hiding], stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-    )
-    output = linker.stdout
-    if linker.returncode:
-        text = os.fsdecode(output)
-        return LinkResult(
-            1, output, [*archives.missing_pic(line, text), *symbols.defined_twice(text)]
-        )
-    listing = link_map.read_bytes() if wants_map else None
-    linked = [each for each in in_archives if not listing or archives.was_linked(each, listing)]
-
-    # Until the checks pass, an interrupted build must not find an op that looks finished.
-    unchecked = line.output.replace(line.output.with_name(f"{line.output.name}.unchecked"))
-    try:
-        op = SharedLibrary(unchecked, line.output.name)
-        dependencies = Dependencies(manifest.facts.loaded_libraries, line.libraries)
-        needed = [str(each.path.absolute()) for each in dependencies.not_yet_loaded(op)[1:]]
-        write_if_changed(manifest_path.with_name(DEPENDENCIES_FILE), json.dumps(needed))
-        findings = [
-            *_load_problems(op, dependencies, line, manifest),
-            *(archives.dropped_registrar(manifest.name, m) for m in in_archives if m not in linked),
-        ]
-        if manifest.has_siblings:
-            own = archives.registrars_in(line.objects, registrars)
-            findings += _duplicates(manifest_path, manifest, [*own, *linked])
-        findings = [finding for finding in findings if finding.code not in manifest.skip_checks]
-        failed = any(finding.is_error for finding in findings)
-        if not failed:
-            unchecked.replace(line.output)
-        return LinkResult(int(failed), output, findings)
-    finally:
-        unchecked.unlink(missing_ok=True)
+def launch_link(manifest_path: Path, command: Sequence[str]) -> LinkResult:
+    manifest = load_manifest(manifest_path)
+    result = link(manifest, _framework_last(command, manifest.libraries))
+    write_if_changed(manifest_path.with_name(DEPENDENCIES_FILE), json.dumps(result.dependencies))
+    if not manifest.has_siblings:
+        return result
+    duplicates = list(_duplicates(manifest_path.parent, result.registrars))
+    if "duplicate-registration" in manifest.skip_checks:
+        return result
+    return replace(result, findings=[*result.findings, *duplicates])
 
 
 def _framework_last(command: Sequence[str], libraries: Sequence[str]) -> list[str]:
@@ -84,46 +32,10 @@ def _framework_last(command: Sequence[str], libraries: Sequence[str]) -> list[st
     return [*(word for word in command if word not in present), *present]
 
 
-def _prebuilt(line: LinkLine, manifest: Manifest) -> list[Path]:
-    return [path for path in line.archives if path.name not in manifest.helper_archives]
-
-
-def _hide_excluded(
-    command: Sequence[str], line: LinkLine, manifest: Manifest, script: Path
-) -> list[str]:
-    """Keep --exclude-libs working for helpers, whose objects do not come from their archives."""
-    text = " ".join(command)
-    excluded = {name for names in EXCLUDE_LIBS.findall(text) for name in re.split("[,:]", names)}
-    helpers = (path for path in line.archives if path.name in manifest.helper_archives)
-    tables = (symbol_index(path) for path in helpers if excluded & {"ALL", path.name, path.stem})
-    names = [os.fsdecode(name) for table in tables for name in table.split(b"\0") if name]
-    if not names or "--version-script" in text:
-        return []
-    write_if_changed(script, "{ local: " + "".join(f'"{name}"; ' for name in names) + "};\n")
-    return ["-Xlinker", f"--version-script={script}"]
-
-
-def _load_problems(
-    op: SharedLibrary, dependencies: Dependencies, line: LinkLine, manifest: Manifest
-) -> Iterator[Finding]:
-    missing = list(missing_libraries(op, dependencies)) if manifest.has_build_rpath else []
-    yield from missing
-    # A library that is not found would be reported again through each of its symbols.
-    if not missing or "library-not-found" in manifest.skip_checks:
-        yield from symbols.unresolved_symbols(
-            op, dependencies, line, manifest.facts, manifest.allow_undefined
-        )
-    if manifest.module_name:
-        yield from symbols.module_name_mismatch(op, manifest.module_name)
-
-
-def _duplicates(path: Path, manifest: Manifest, registrars: list[ObjectFile]) -> Iterator[Finding]:
+def _duplicates(folder: Path, registrars: Mapping[str, str]) -> Iterator[Finding]:
     """Each op notes its registrars before it reads the others', so parallel links miss none."""
-    own = {f"{manifest.facts.fingerprint} {each.constants_digest()}": each for each in registrars}
-    write_if_changed(path.with_name(REGISTRARS_FILE), json.dumps(list(own)))
-    for other in sorted(path.parent.parent.glob(f"*/{REGISTRARS_FILE}")):
-        shared = own.keys() & set(json.loads(other.read_bytes()))
-        if shared and other.parent != path.parent:
-            yield archives.duplicate_registrar(
-                manifest.name, other.parent.name, str(own[min(shared)])
-            )
+    write_if_changed(folder / REGISTRARS_FILE, json.dumps(list(registrars)))
+    for other in sorted(folder.parent.glob(f"*/{REGISTRARS_FILE}")):
+        shared = registrars.keys() & set(json.loads(other.read_bytes()))
+        if shared and other.parent != folder:
+            yield duplicate_registrar(folder.name, other.parent.name, registrars[min(shared)])

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from buildfix.cmake.compiling import definitions
 from buildfix.cmake.graph import FRAMEWORK_PREFIX, Graph
-from buildfix.cmake.manifest import Manifest, prune_manifests
+from buildfix.cmake.manifest import prune_manifests, save_manifest
 from buildfix.cmake.request import Target, is_on
 from buildfix.cmake.roles import Demand, Roles
 from buildfix.cmake.script import Script, when
 from buildfix.errors import suggestion, usage_error
+from buildfix.link.manifest import Manifest
 
 KEEP_NEEDED = "FRAMEWORK_OP_NEEDED"
 KEEP_NEEDED_PATTERN = "LINKER:--push-state,--no-as-needed;<LINK_ITEM>;LINKER:--pop-state"
@@ -134,7 +135,7 @@ class LinkRules:
             has_siblings=has_siblings,
             is_built_by_default=not is_on(op["EXCLUDE_FROM_ALL"]),
         )
-        path = manifest.save(state)
+        path = save_manifest(manifest, state)
         users = filter(None, [op["CXX_LINKER_LAUNCHER"]])
         self._script.set(op.name, "LINKER_LANGUAGE", "CXX")
         self._script.set(op.name, "CXX_LINKER_LAUNCHER", *launcher, path, *users)

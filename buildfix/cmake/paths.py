@@ -8,7 +8,7 @@ from buildfix.errors import InputError
 from buildfix.model import Finding
 
 UNUSABLE = (";", '"', "\\", "\n", "<", ">", "|", "$(")
-UNUSABLE_WITH_MAKE = (":", "'", "${")
+UNUSABLE_WITH_MAKE = (":", "#", "${")
 
 
 def require_usable_paths(paths: Iterable[str], generator: str) -> None:

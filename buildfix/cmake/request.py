@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
 PROTOCOL = "1"
-# Not `-m buildfix`, under which an op named tokenize.so in the build folder would be imported.
-BUILDFIX_COMMAND = (sys.executable, str(Path(__file__).parent.parent / "__main__.py"))
 BEFORE_VALUE, AFTER_VALUE = "\x1f", "\x1e"
 LIST_KEYWORDS = (
     *("SOURCES", "CUDA_SOURCES", "LIBRARIES"),

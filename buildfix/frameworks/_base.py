@@ -32,6 +32,10 @@ class Framework(ABC):
     def load(self, library: OpLibrary) -> tuple[Any, list[Registration]]:
         """Load the library. Return an object with its ops as attributes, and what it registered."""
 
+    def stable_abi_targets(self, facts: Facts) -> Sequence[str]:
+        """Every value that `stable_abi_macros` accepts."""
+        return ()
+
     def stable_abi_macros(self, target: str, facts: Facts) -> Mapping[str, str]:
         raise usage_error(f"{self.name} has no stable ABI to target.", "Remove STABLE_ABI.")
 

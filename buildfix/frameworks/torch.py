@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import Any, Mapping
+from typing import Any, Mapping, Sequence
 
 from buildfix.cuda_model import release
 from buildfix.errors import usage_error
@@ -61,8 +61,13 @@ class Torch(Framework):
             cuda=_cuda_facts(root) if torch.version.cuda else None,
         )
 
+    def stable_abi_targets(self, facts: Facts) -> Sequence[str]:
+        releases = ((major, minor) for major in range(10) for minor in range(100))
+        usable = (each for each in releases if FIRST_STABLE_ABI <= each <= release(facts.version))
+        return [f"{major}.{minor}{patch}" for major, minor in usable for patch in ("", ".0")]
+
     def stable_abi_macros(self, target: str, facts: Facts) -> Mapping[str, str]:
-        if not re.fullmatch(r"\d{1,3}\.\d{1,3}(\.0)?", target):
+        if not re.fullmatch(r"[1-9]\.[1-9]?\d(\.0)?", target):
             raise usage_error(f"STABLE_ABI cannot be '{target}'.", "Give a release, such as 2.10.")
         wanted = release(target)
         if wanted < FIRST_STABLE_ABI:

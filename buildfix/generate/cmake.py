@@ -2,22 +2,16 @@
 
 from __future__ import annotations
 
-import json
-import sys
-from contextlib import suppress
 from pathlib import Path
 
-from buildfix.files import write_if_changed
 from buildfix.generate.committed import write_generated
+from buildfix.generate.local import GITIGNORE, read_python, shipped_folder, write_local
 
-LOCAL_FILE = Path("FrameworkOp/local.json")
+PRIVATE_FOLDER = "FrameworkOp"
 
 
 def modules_folder() -> Path:
-    """In a wheel the modules are inside the package; in a checkout, beside it."""
-    package = Path(__file__).parent.parent
-    inside = package / "cmake_modules"
-    return inside if inside.is_dir() else package.parent / "cmake_modules"
+    return shipped_folder("cmake_modules")
 
 
 def generate_cmake(folder: Path, python: str | None) -> list[Path]:
@@ -27,10 +21,9 @@ def generate_cmake(folder: Path, python: str | None) -> list[Path]:
         folder / path.relative_to(source): path.read_text(encoding="utf-8")
         for path in sorted(source.rglob("*.cmake"))
     }
-    files[folder / LOCAL_FILE.with_name(".gitignore")] = f"/{LOCAL_FILE.name}\n"
+    files[folder / PRIVATE_FOLDER / ".gitignore"] = GITIGNORE
     changed = write_generated(files)
-    local = {"buildfix_python": sys.executable, "python": python or remembered_python(folder)}
-    write_if_changed(folder / LOCAL_FILE, json.dumps(local, indent=2, ensure_ascii=False) + "\n")
+    write_local(folder / PRIVATE_FOLDER, python)
     return changed
 
 
@@ -49,7 +42,4 @@ def generated_folder(project: Path) -> Path | None:
 
 def remembered_python(folder: Path | None) -> str | None:
     """The interpreter that `gen` was last given for the modules in `folder`."""
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        python = folder and json.loads((folder / LOCAL_FILE).read_bytes())["python"]
-        return str(python) if python else None
-    return None
+    return read_python(folder / PRIVATE_FOLDER) if folder else None

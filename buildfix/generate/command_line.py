@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from buildfix.cuda_model import CudaPlan
@@ -19,7 +19,7 @@ def compile_flags(plan: Plan) -> list[str]:
         f"-std=c++{plan.cxx_standard}",
         *plan.optimization,
         *plan.options,
-        *_macros(plan),
+        *macro_flags(plan),
         *includes,
     ]
 
@@ -32,26 +32,35 @@ def nvcc_flags(plan: Plan, cuda: CudaPlan) -> list[str]:
         *gencode_flags(cuda.architectures),
         *cuda.options,
         *through_nvcc(cuda.host_options),
-        *_macros(plan),
+        *macro_flags(plan),
         *(f"-isystem={folder}" for folder in plan.include_dirs),
     ]
 
 
 def link_flags(plan: Plan) -> list[str]:
-    items = [*plan.libraries, *(plan.cuda.runtime if plan.cuda else ())]
-    libraries = [Path(item) for item in items if ".so" in Path(item).suffixes]
-    folders = list(dict.fromkeys(library.parent for library in libraries))
+    libraries = [*plan.libraries, *(plan.cuda.runtime if plan.cuda else ())]
+    return [*plan.link_options, *library_flags(libraries)]
+
+
+def library_flags(items: Sequence[str], with_search_path: bool = True) -> list[str]:
+    shared = [Path(item) for item in items if ".so" in Path(item).suffixes]
+    searched = library_folders(items) if with_search_path else []
     return [
-        *plan.link_options,
-        *(f"-L{folder}" for folder in folders),
-        *(f"-l:{library.name}" for library in libraries),
-        *(item for item in items if Path(item) not in libraries),
+        *(f"-L{folder}" for folder in dict.fromkeys(library.parent for library in shared)),
+        *(f"-l:{library.name}" for library in shared),
+        *(item for item in items if Path(item) not in shared),
         # -Wl, would split a folder's name at its commas.
-        *(word for folder in folders for word in ("-Xlinker", f"-rpath={folder}")),
+        *(word for folder in searched for word in ("-Xlinker", f"-rpath={folder}")),
     ]
 
 
-def _macros(plan: Plan) -> list[str]:
+def library_folders(items: Iterable[str]) -> list[Path]:
+    """Where the loader is to look for these libraries. A stub is only for the linker."""
+    folders = (Path(item).parent for item in items if ".so" in Path(item).suffixes)
+    return [folder for folder in dict.fromkeys(folders) if folder.name != "stubs"]
+
+
+def macro_flags(plan: Plan) -> list[str]:
     macros = {**plan.abi_macros, **plan.macros, **plan.op_macros}
     return [f"-D{name}={value}" for name, value in macros.items()]
 

@@ -60,7 +60,7 @@ def framework_facts(
     interpreter: Interpreter, name: str, settings: Settings, announce: Announce, store: bool = True
 ) -> Facts:
     entry = cache_folder() / "facts" / f"{name}-{digest(interpreter.executable, __file__)}.json"
-    environment = _environment_key(interpreter)
+    environment = environment_key(interpreter)
     with suppress(OSError, ValueError, TypeError, KeyError):  # A damaged entry is a miss.
         cached = json.loads(entry.read_bytes())
         facts = Facts.from_dict(cached["facts"])
@@ -103,7 +103,7 @@ def _import_and_describe(interpreter: Interpreter, name: str, timeout: int) -> F
         ) from None
 
 
-def _environment_key(interpreter: Interpreter) -> str:
+def environment_key(interpreter: Interpreter) -> str:
     """Changes when any package is installed or removed, or when the probe itself changes."""
     distributions = [
         sorted(path.name for path in Path(folder).glob("*.*-info"))

@@ -288,7 +288,8 @@ def test_replaced_cudnn_rebuilds_the_op(env, project):
         header = f"#define CUDNN_MAJOR 9\n#define CUDNN_MINOR {minor}\n#define CUDNN_PATCHLEVEL 0\n"
         project.write({"cudnn/include/cudnn.h": header, "cudnn/lib/empty.c": ""})
         library = f"libcudnn.so.9.{minor}.0"
-        run("cc", "-shared", "empty.c", "-o", library, cwd=project.folder / "cudnn/lib").ok()
+        named = ("-o", library, f"-Wl,-soname,{library}")
+        run("cc", "-shared", "empty.c", *named, cwd=project.folder / "cudnn/lib").ok()
         for path in project.folder.glob("cudnn/*/*"):
             os.utime(path, (0, 0))
 

@@ -35,8 +35,21 @@ LIBRARY_WHEELS = {
     "nvrtc": "nvrtc",
 }
 LIBRARIES = (*LIBRARY_WHEELS, "cudart_static", "cudnn", "cuda_driver")
+RUNTIME_TARGETS = {"cudart": "shared", "cudart_static": "static"}
 ARCHITECTURES_SETTING = "the cuda-architectures setting"
 COMPILER_FINDS_THESE = ("/usr/include",)
+
+
+def forced_cuda(value: str) -> bool | None:
+    """What a value of FRAMEWORK_OP_WITH_CUDA asks for."""
+    meanings = {
+        **dict.fromkeys(("", "AUTO")),
+        **dict.fromkeys(("1", "ON", "YES", "TRUE", "Y"), True),
+        **dict.fromkeys(("0", "OFF", "NO", "FALSE", "N"), False),
+    }
+    if value.upper() not in meanings:
+        raise usage_error(f"FRAMEWORK_OP_WITH_CUDA cannot be '{value}'.", "Give ON or OFF.")
+    return meanings[value.upper()]
 
 
 def wants_cuda(facts: Facts, settings: Settings, forced: bool | None = None) -> bool:

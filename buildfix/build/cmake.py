@@ -1,20 +1,21 @@
-"""Configure, compile and load-test a project."""
+"""Configure, compile and load-test a CMake project."""
 
 from __future__ import annotations
 
+import json
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from buildfix.build.configure import plan_configuration, record_configuration
 from buildfix.build.failures import build_failure, configure_failure
-from buildfix.build.load_test import BuiltOp, load_test_all
+from buildfix.build.load_test import BuiltOp, LinkedOp, load_test_all
+from buildfix.build.options import Options
 from buildfix.build.project import Project
 from buildfix.build.tools import Outcome, Progress, read_cache, run_cmake
 from buildfix.cmake.environment import INTERPRETER_MEMORY
+from buildfix.cmake.manifest import DEPENDENCIES_FILE, built_ops, op_folder
 from buildfix.errors import BuildfixError, usage_error
 from buildfix.files import write_if_changed
 from buildfix.generate.cmake import generated_folder, remembered_python
@@ -22,16 +23,7 @@ from buildfix.model import Finding
 from buildfix.probe.interpreter import Choice, choose_interpreter
 
 
-@dataclass(frozen=True)
-class Options:
-    python: str | None = None
-    definitions: Mapping[str, str] = field(default_factory=dict)
-    jobs: int | None = None
-    fresh: bool = False
-    verbose: bool = False
-
-
-class Build:
+class CMakeBuild:
     def __init__(self, project: Project, options: Options, progress: Progress) -> None:
         self.findings: list[Finding] = []
         """Warnings so far. An error is raised."""
@@ -50,7 +42,7 @@ class Build:
                 if not any(finding.code == "compiler-changed" for finding in error.findings):
                     raise
                 self._configure_and_compile(python, compiler_changed=True)
-            ops, warnings = load_test_all(project, self._build_type(), self._progress)
+            ops, warnings = load_test_all(self._linked(), project.settings, self._progress)
         self.findings += warnings
         return ops
 
@@ -97,7 +89,8 @@ class Build:
 
     def _configure_and_compile(self, python: str, compiler_changed: bool = False) -> None:
         self._configure(python, compiler_changed)
-        arguments = ["--build", str(self._project.build_dir), "--parallel", str(self._jobs())]
+        jobs = self._options.job_limit(self._project.settings) or len(os.sched_getaffinity(0))
+        arguments = ["--build", str(self._project.build_dir), "--parallel", str(jobs)]
         arguments += ["--config", config] if (config := self._build_type()) else []
         self._progress.status("Compiling", 0)
         outcome = self._run([*arguments, *(["--verbose"] * self._options.verbose)])
@@ -126,11 +119,13 @@ class Build:
         usual = "Release" if "Release" in several else several[0]
         return cache.get("CMAKE_BUILD_TYPE") or usual
 
-    def _jobs(self) -> int:
-        limit = os.environ.get("MAX_JOBS") or os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL", "")
-        from_variable = int(limit) if limit.isdecimal() else 0
-        chosen = self._options.jobs or from_variable or self._project.settings.jobs
-        return chosen or len(os.sched_getaffinity(0))
+    def _linked(self) -> list[LinkedOp]:
+        ops = []
+        for manifest, library in built_ops(self._project.state, self._build_type()):
+            folder = op_folder(self._project.state, manifest.name)
+            dependencies = json.loads((folder / DEPENDENCIES_FILE).read_bytes())
+            ops.append(LinkedOp(manifest, library, dependencies, folder / "load.json"))
+        return ops
 
     def _run(self, arguments: list[str]) -> Outcome:
         outcome = run_cmake(arguments, self._progress, self._options.verbose)

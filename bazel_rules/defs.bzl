@@ -1,0 +1,7 @@
+"""Custom ops for PyTorch, TensorFlow, PaddlePaddle and JAX."""
+
+load(":private/framework_op.bzl", _framework_op = "framework_op")
+load(":private/plans.bzl", _framework_copts = "framework_copts")
+
+framework_op = _framework_op
+framework_copts = _framework_copts

@@ -1,0 +1,91 @@
+"""Compiling an op's CUDA sources."""
+
+load("@buildfix//:cc.bzl", "cc")
+
+CUDA_SUFFIXES = (".cu", ".cu.cc")
+
+def _is_cuda(file):
+    return file.basename.endswith(CUDA_SUFFIXES)
+
+def _cxx_files_impl(ctx):
+    is_header = ctx.attr.kind == "headers"
+    files = [each for each in ctx.files.srcs if not _is_cuda(each) and (each.extension == "cuh") == is_header]
+    if not files:  # cc_library refuses a target that gives it nothing.
+        files = [ctx.actions.declare_file(ctx.label.name + ".h")]
+        ctx.actions.write(files[0], "")
+    return [DefaultInfo(files = depset(files))]
+
+cxx_files = rule(
+    doc = "Of mixed sources, what cc_library takes in `srcs`, or only in `textual_hdrs`.",
+    implementation = _cxx_files_impl,
+    attrs = {
+        "kind": attr.string(values = ["headers", "sources"]),
+        "srcs": attr.label_list(allow_files = True),
+    },
+)
+
+CUDA_ATTRS = {
+    "cuda_copts": attr.string_list(),
+    "cuda_srcs": attr.label_list(allow_files = True),
+    "local_defines": attr.string_list(),
+    "nvcc": attr.string_list_dict(doc = "The program, and its flags by purpose."),
+    "rdc": attr.bool(),
+}
+
+def compile_cuda(ctx, checked):
+    """Registers nvcc's actions.
+
+    Args:
+      ctx: The context of a rule with CUDA_ATTRS and the op's C++ `library`.
+      checked: The file that exists once buildfix has accepted the op.
+
+    Returns:
+      The objects to link.
+    """
+    sources = [each for each in ctx.files.cuda_srcs if _is_cuda(each)]
+    if not sources:
+        return []
+    context = ctx.attr.library[cc.Info].compilation_context
+    nvcc, users = ctx.attr.nvcc, ctx.attr.cuda_copts
+    common = nvcc["program"] + _unless(users, ("-arch", "-gencode", "--generate-code", "--gpu-architecture"), nvcc["architectures"])
+    level = ["-g"] if ctx.var["COMPILATION_MODE"] == "dbg" else nvcc["optimization"]
+
+    flags = ctx.actions.args()
+    flags.add_all(_unless(users, ("-O",), level) + _unless(users, ("-std", "--std"), nvcc["standard"]))
+    flags.add_all(nvcc["flags"] + (["-rdc=true"] if ctx.attr.rdc else []))
+    flags.add_all(context.defines.to_list() + ctx.attr.local_defines, format_each = "-D%s")
+    flags.add_all(depset(transitive = [context.quote_includes, context.includes]), format_each = "-I%s")
+    flags.add_all(context.system_includes, format_each = "-isystem=%s")
+    flags.add_all(getattr(context, "external_includes", []), format_each = "-isystem=%s")
+
+    objects = []
+    for index, source in enumerate(sources):
+        objects.append(ctx.actions.declare_file("_objs/%s/%d/%s.o" % (ctx.label.name, index, source.basename)))
+        _nvcc(
+            ctx,
+            common + [flags] + users + ["-x", "cu", "-c", source.path],
+            depset([source, checked], transitive = [context.headers]),
+            objects[-1],
+            "Compiling %s" % source.short_path,
+        )
+    if not ctx.attr.rdc:
+        return objects
+    linked = ctx.actions.declare_file("_objs/%s/device_link.o" % ctx.label.name)
+    command = common + nvcc["device_link"] + users + [each.path for each in objects]
+    _nvcc(ctx, command, objects, linked, "Linking device code")
+    return objects + [linked]
+
+def _unless(users, prefixes, flags):
+    return [] if any([flag.startswith(prefixes) for flag in users]) else flags
+
+def _nvcc(ctx, command, inputs, output, message):
+    ctx.actions.run(
+        executable = command[0],
+        arguments = command[1:] + ["-o", output.path],
+        inputs = inputs,
+        outputs = [output],
+        mnemonic = "Nvcc",
+        progress_message = message,
+        execution_requirements = {"no-remote": ""},
+        use_default_shell_env = True,
+    )

@@ -1,0 +1,129 @@
+"""The macro that users call."""
+
+load("@buildfix//:cc.bzl", "cc")
+load("@buildfix//:plans.bzl", "MODULE_SUFFIX")
+load(":private/cuda.bzl", "CUDA_SUFFIXES", "cxx_files")
+load(":private/link.bzl", "link")
+load(":private/op.bzl", "op", "refused_op")
+load(":private/plans.bzl", "find_plan", "last_standard", "without")
+
+_FOR_EVERY_TARGET = ["compatible_with", "exec_compatible_with", "exec_properties", "features", "target_compatible_with", "testonly"]
+_FOR_THE_OP = ["deprecation", "licenses", "visibility"]
+
+def framework_op(
+        name,
+        framework = None,
+        srcs = [],
+        deps = [],
+        cuda_srcs = [],
+        cuda_deps = [],
+        cuda_copts = [],
+        rdc = False,
+        out = None,
+        python_module = False,
+        stable_abi = None,
+        omit_flags = [],
+        as_needed = [],
+        allow_undefined = [],
+        skip_checks = [],
+        **kwargs):
+    """Builds NAME.so for the framework that is installed.
+
+    Args:
+      name: The target's name.
+      framework: torch, tensorflow, paddle or jax. Optional where only one is installed.
+      srcs: The op's sources. Those that end in .cu or .cu.cc are always compiled by nvcc.
+      deps: Libraries. They are compiled for the framework, and linked whole.
+      cuda_srcs: Sources for a CUDA build of the framework only.
+      cuda_deps: Libraries for a CUDA build of the framework only.
+      cuda_copts: Options for nvcc.
+      rdc: Whether device code calls across files, which takes a device link.
+      out: The file's name, without its suffix.
+      python_module: Whether it is an importable module, with the interpreter's file suffix.
+      stable_abi: The release of torch's stable ABI to target, such as "2.10".
+      omit_flags: Flags that buildfix is to leave out; * stands for anything.
+      as_needed: Helpers of which only the files that something refers to are linked.
+      allow_undefined: Symbols that the process will provide.
+      skip_checks: The codes of findings to ignore.
+      **kwargs: The usual attributes of cc_library, such as hdrs, copts, defines and linkopts.
+    """
+    plan = find_plan(framework)
+    is_cuda_on = bool(plan and plan["is_cuda_on"])
+    if is_cuda_on and (cuda_srcs or cuda_deps):
+        srcs, deps = srcs + cuda_srcs, deps + cuda_deps
+
+    # The text of a select() is all that a macro can see of it.
+    has_cuda = bool(is_cuda_on and cuda_srcs) or any([suffix + '"' in str(srcs) for suffix in CUDA_SUFFIXES])
+    stem = (out or name.rpartition("/")[2]).removesuffix(".so")
+    request = json.encode({
+        "allow_undefined": allow_undefined,
+        "file": stem + (MODULE_SUFFIX if python_module else ".so"),
+        "framework": framework,
+        "has_cuda": has_cuda,
+        "has_sources": bool(srcs or deps),
+        "label": "//%s:%s" % (native.package_name(), name),
+        "name": name,
+        "omit_flags": omit_flags,
+        "python_module": bool(python_module),
+        "skip_checks": skip_checks,
+        "stable_abi": stable_abi,
+        "stem": stem,
+    })
+
+    common = {key: kwargs.pop(key) for key in _FOR_EVERY_TARGET if key in kwargs}
+    tags, data = kwargs.pop("tags", []), kwargs.pop("data", [])
+    public = common | {key: kwargs.pop(key) for key in _FOR_THE_OP if key in kwargs}
+    public["tags"] = tags + ["framework_op"]
+    private = common | {"tags": depset(tags + ["manual"]).to_list(), "visibility": ["//visibility:private"]}
+
+    kind = ("module" if python_module else "plain") + ("_cuda" if has_cuda else "")
+    variant = plan and plan["variants"].get(kind)
+    if not variant or (stable_abi and stable_abi not in plan["stable_abi"]):
+        refused_op(name = name, request = request, **public)
+        return
+
+    flags = without(variant["flags"] + (plan["stable_abi"][stable_abi] if stable_abi else []), omit_flags)
+    standard = without([plan["standard"]], omit_flags)
+    names = without(["-D%s=%s" % (each, _identifier(stem)) for each in plan["name_macros"]], omit_flags)
+    kwargs["local_defines"] = kwargs.get("local_defines", []) + [each[2:] for each in names]
+    copts = kwargs.get("copts", [])
+    if standard and type(copts) == "list" and last_standard(copts) in plan["lower_standards"]:
+        kwargs["copts"] = [flag for flag in copts if flag not in plan["lower_standards"]]
+    cxx_srcs = srcs
+    if has_cuda:
+        cxx_files(name = name + ".sources", srcs = srcs, kind = "sources", **private)
+        cxx_files(name = name + ".headers", srcs = srcs, kind = "headers", **private)
+        cxx_srcs = [name + ".sources"]
+        kwargs["textual_hdrs"] = kwargs.get("textual_hdrs", []) + [name + ".headers"]
+
+    nvcc = {key: without(words, omit_flags) for key, words in variant["nvcc"].items()}
+    if has_cuda:
+        nvcc["flags"] += without(plan["stable_abi"].get(stable_abi, []), omit_flags)
+    kwargs.update(private, linkstatic = True)
+    cc.library(name = name + ".library", srcs = cxx_srcs, deps = deps + [variant["library"]], **kwargs)
+    link(
+        name = name + ".link",
+        library = name + ".library",
+        as_needed = as_needed,
+        request = request,
+        cuda_srcs = srcs if has_cuda else [],
+        cuda_copts = cuda_copts,
+        local_defines = kwargs["local_defines"],
+        nvcc = nvcc,
+        rdc = rdc,
+        **private
+    )
+    op(
+        name = name,
+        linked = name + ".link",
+        data = data,
+        flags = flags,
+        lower_standards = plan["lower_standards"] if standard else [],
+        optimization = without(plan["optimization"], omit_flags),
+        standard = standard,
+        **public
+    )
+
+def _identifier(text):
+    letters = [each if each.isalnum() else "_" for each in text.elems()]
+    return ("_" if text[:1].isdigit() else "") + "".join(letters)

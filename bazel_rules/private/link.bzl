@@ -1,0 +1,125 @@
+"""Linking an op, in the configuration of its framework."""
+
+load("@buildfix//:cc.bzl", "cc")
+load(":private/ask.bzl", "ASK_ATTRS", "ask", "check")
+load(":private/cuda.bzl", "CUDA_ATTRS", "compile_cuda")
+load(":private/link_inputs.bzl", "link_inputs")
+load(":private/search_path.bzl", "declare_links", "search_path")
+load(":private/usage.bzl", "OpInfo", "UsageInfo", "usage_aspect")
+
+_ACTION = "c++-link-dynamic-library"
+
+# buildfix puts the framework's libraries in the place of this word.
+_FRAMEWORK_LIBRARIES = "FRAMEWORK_LIBRARIES"
+
+LinkedInfo = provider(
+    doc = "A linked op.",
+    fields = {
+        "folders": "The folders of this machine in its search path.",
+        "library": "The op's file.",
+        "report": "What `buildfix build` needs for the load test.",
+        "shared": "The shared libraries that it needs.",
+    },
+)
+
+def _link_impl(ctx):
+    request = json.decode(ctx.attr.request)
+    directory = request["name"] + ".buildfix/"
+    library = ctx.actions.declare_file(directory + request["file"])
+    report = ctx.actions.declare_file(directory + "report.json")
+    checked = ctx.actions.declare_file(directory + "checked")
+    usage = ctx.attr.library[UsageInfo]
+    check(ctx, checked, _command_line_usage(ctx, request) + usage.usages.to_list())
+
+    installed = dict(usage.installed.to_list())
+    folders = depset([folder for each in installed.values() for folder in each.folders]).to_list()
+    everything = ctx.attr.library[cc.Info].linking_context.linker_inputs.to_list()
+    elsewhere = {label: None for label in usage.absorbed.to_list()} | installed
+    own = [each for each in everything if each.owner not in elsewhere]
+    inputs = link_inputs(own, [each.label for each in ctx.attr.as_needed])
+    objects = inputs.objects + compile_cuda(ctx, checked)
+    shared = {each.basename: each for each in inputs.shared}.values()
+    links = declare_links(ctx, directory, request["name"], shared, folders)
+
+    toolchain = cc.find_toolchain(ctx)
+    features = cc.common.configure_features(
+        ctx = ctx,
+        cc_toolchain = toolchain,
+        requested_features = ctx.features,
+        unsupported_features = ctx.disabled_features,
+    )
+    options = ["-soname=" + library.basename, "-rpath=" + ":".join(search_path(request["name"], folders))]
+    words = [word for option in options for word in ("-Xlinker", option)]
+    words += [each.path for each in objects] + inputs.words + ctx.fragments.cpp.linkopts
+    details = {
+        "helper_archives": [each.basename for each in inputs.archives],
+        "installed": [each.name for each in installed.values()],
+    }
+    installed_files = [file for each in everything if each.owner in installed for file in each.additional_inputs]
+    ask(
+        ctx,
+        "link",
+        [ctx.attr.request, report.path, json.encode(details)] + _command(toolchain, features, library, words),
+        depset([checked] + objects + inputs.files + installed_files + links, transitive = [toolchain.all_files]),
+        outputs = [library, report],
+        progress_message = "Linking %s" % library.basename,
+    )
+
+    as_library = cc.common.create_library_to_link(
+        actions = ctx.actions,
+        feature_configuration = features,
+        cc_toolchain = toolchain,
+        dynamic_library = library,
+    )
+    return [
+        DefaultInfo(
+            files = depset([library]),
+            runfiles = ctx.runfiles([library] + links).merge(ctx.attr.library[DefaultInfo].default_runfiles),
+        ),
+        LinkedInfo(library = library, report = report, shared = shared, folders = folders),
+        OpInfo(absorbed = depset(inputs.absorbed, transitive = [usage.absorbed]), installed = usage.installed),
+        _for_dependents(ctx, as_library, [each for each in everything if each.owner in installed or _is_shared(each)]),
+    ]
+
+def _command_line_usage(ctx, request):
+    options = {"--copt": ctx.fragments.cpp.copts, "--cxxopt": ctx.fragments.cpp.cxxopts}
+    return [json.encode({"flags": options | {"cuda_copts": ctx.attr.cuda_copts}, "label": request["label"]})]
+
+def _command(toolchain, features, output, words):
+    variables = cc.common.create_link_variables(
+        feature_configuration = features,
+        cc_toolchain = toolchain,
+        is_linking_dynamic_library = True,
+        output_file = output.path,
+        user_link_flags = words + [_FRAMEWORK_LIBRARIES],
+    )
+    program = cc.common.get_tool_for_action(feature_configuration = features, action_name = _ACTION)
+    return [program] + cc.common.get_memory_inefficient_command_line(
+        feature_configuration = features,
+        action_name = _ACTION,
+        variables = variables,
+    )
+
+def _is_shared(linker_input):
+    return any([each.dynamic_library and not (each.pic_objects or each.objects) for each in linker_input.libraries])
+
+def _for_dependents(ctx, as_library, passed_on):
+    own = cc.common.create_linker_input(owner = ctx.label, libraries = depset([as_library]))
+    return cc.Info(
+        compilation_context = ctx.attr.library[cc.Info].compilation_context,
+        linking_context = cc.common.create_linking_context(
+            linker_inputs = depset([own] + passed_on, order = "topological"),
+        ),
+    )
+
+link = rule(
+    implementation = _link_impl,
+    attrs = ASK_ATTRS | CUDA_ATTRS | {
+        "as_needed": attr.label_list(providers = [cc.Info]),
+        "library": attr.label(aspects = [usage_aspect], providers = [cc.Info]),
+        "request": attr.string(),
+        "_cc_toolchain": attr.label(default = "@bazel_tools//tools/cpp:current_cc_toolchain"),
+    },
+    fragments = ["cpp"],
+    toolchains = cc.use_toolchain(),
+)

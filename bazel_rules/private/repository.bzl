@@ -1,0 +1,121 @@
+"""The repository in which buildfix describes this machine's frameworks."""
+
+_PROTOCOL = "1"
+
+_VARIABLES = [
+    "BUILDFIX_CACHE_DIR",
+    "BUILDFIX_COMMAND",
+    "BUILDFIX_CUDA_HOME",
+    "BUILDFIX_FINGERPRINT",
+    "BUILDFIX_FRAMEWORK",
+    "BUILDFIX_PYTHON",
+    "CC",
+    "CONDA_PREFIX",
+    "CUDAARCHS",
+    "CUDACXX",
+    "CUDAHOSTCXX",
+    "CUDA_HOME",
+    "CUDA_PATH",
+    "CUDA_VISIBLE_DEVICES",
+    "FRAMEWORK_OP_WITH_CUDA",
+    "PADDLE_CUDA_ARCH_LIST",
+    "PATH",
+    "TF_CUDA_COMPUTE_CAPABILITIES",
+    "TORCH_CUDA_ARCH_LIST",
+    "VIRTUAL_ENV",
+]
+
+_RULES_CC_FILES = [
+    "cc_library.bzl",
+    "common/cc_common.bzl",
+    "common/cc_info.bzl",
+    "find_cc_toolchain.bzl",
+]
+
+_WITHOUT_BUILDFIX = """#!/bin/sh
+echo "error[buildfix-not-found]: this target needs buildfix, which is neither on PATH nor in BUILDFIX_PYTHON.
+  fix: Install it and run 'buildfix gen bazel', or set --repo_env=BUILDFIX_COMMAND to its path." >&2
+exit 1
+"""
+
+def _find_buildfix(ctx, folder):
+    local = folder.get_child("local.json")
+    remembered = json.decode(ctx.read(local)).get("buildfix_python") if local.exists else None
+    for command in (
+        [ctx.os.environ.get("BUILDFIX_COMMAND")],
+        [remembered, "-m", "buildfix"],
+        [ctx.os.environ.get("BUILDFIX_PYTHON"), "-m", "buildfix"],
+        ["buildfix"],
+        ["python3", "-m", "buildfix"],
+    ):
+        if command[0] and ctx.execute(["env"] + command + ["_bazel"]).return_code == 0:
+            return command
+    return None
+
+def _ask_buildfix(ctx):
+    """Lets buildfix fill the repository. Returns the paths on which its answer depends."""
+    folder = ctx.path(Label(":defs.bzl")).dirname
+    command = _find_buildfix(ctx, folder)
+    if not command:
+        ctx.file("BUILD.bazel", 'exports_files(["buildfix.sh", "environment"])')
+        ctx.file("buildfix.sh", _WITHOUT_BUILDFIX)
+        ctx.file("environment")
+        ctx.file("plans.bzl", 'MODULE_SUFFIX = ".so"\nNAMES = {}\nPLANS = {}\n')
+        return [str(folder.get_child("local.json"))]
+
+    ctx.report_progress("Asking the frameworks what they need")
+    arguments = [str(ctx.workspace_root), str(folder), str(Label(":private/library.bzl"))]
+    result = ctx.execute(command + ["_bazel", _PROTOCOL, "fetch"] + arguments, timeout = 3600)
+    if result.return_code:
+        fail("buildfix did not answer:\n" + result.stderr)
+    return result.stdout.splitlines()
+
+def _repository_impl(ctx):
+    # Bazel 6 watches only labels, so another repository gives one to each file.
+    if ctx.attr.watched:
+        prefix = str(ctx.attr.watched).rpartition(":")[0]
+        for name in ctx.read(ctx.attr.watched).splitlines():
+            if ctx.path(ctx.attr.watched).dirname.get_child(name).exists:
+                ctx.path(Label(prefix + ":" + name))
+
+    rules_cc = ctx.path(Label("@rules_cc//cc:defs.bzl")).dirname
+    is_current = all([ctx.path("%s/%s" % (rules_cc, name)).exists for name in _RULES_CC_FILES])
+    ctx.template("cc.bzl", Label(":private/cc.bzl" if is_current else ":private/builtin_cc.bzl"))
+
+    watched = _ask_buildfix(ctx)
+    for name in [] if ctx.attr.watched else watched:
+        path = ctx.path(name)
+        ctx.watch(path)
+        if path.is_dir:
+            path.readdir(watch = "yes")
+
+def _watched_impl(ctx):
+    files = [name for name in _ask_buildfix(ctx) if not name.endswith("/")]
+    for index, name in enumerate(files):
+        ctx.symlink(name, "watched_%d" % index)
+    ctx.file("index", "\n".join(["watched_%d" % index for index in range(len(files))]))
+
+# Being local, they are also fetched again whenever Bazel's server starts.
+_repository = repository_rule(
+    implementation = _repository_impl,
+    attrs = {"watched": attr.label()},
+    configure = True,
+    environ = _VARIABLES,
+    local = True,
+)
+
+_watched = repository_rule(
+    implementation = _watched_impl,
+    configure = True,
+    environ = _VARIABLES,
+    local = True,
+)
+
+# buildifier: disable=unnamed-macro
+def declare_repositories():
+    """Declares @buildfix."""
+    if native.bazel_version.startswith(("6.", "7.0.")):
+        _watched(name = "buildfix_watched")
+        _repository(name = "buildfix", watched = "@buildfix_watched//:index")
+    else:
+        _repository(name = "buildfix")

@@ -1,0 +1,1 @@
+"""Answering the rules in `bazel_rules/`."""

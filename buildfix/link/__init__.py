@@ -1,0 +1,1 @@
+"""An op's link, which buildfix runs for CMake and for Bazel."""
