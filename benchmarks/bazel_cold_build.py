@@ -8,18 +8,17 @@ peer gets the same flags, and names the folder of headers, which is its quickest
 
 import json
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-REPOSITORY = Path(__file__).parent.parent
-sys.path.insert(0, str(REPOSITORY / "tests"))
+from measuring import REPOSITORY, spread
 
-import environments  # noqa: E402
-import offline_bazel  # noqa: E402
+# isort: split
+import environments
+import offline_bazel
 
 EXAMPLE = REPOSITORY / "example_projects/tensorflow_rms_norm"
 PEER = """\
@@ -91,7 +90,7 @@ def main(rounds: str = "3", version: str = "7.7.1", environment: str = "tensorfl
             )
             ratios.append(mine / theirs)
             print(f"framework_op {mine:.1f} s, cc_binary {theirs:.1f} s")
-    print(f"ratio {statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})")
+    print(f"ratio {spread(ratios)}")
 
 
 if __name__ == "__main__":

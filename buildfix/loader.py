@@ -1,18 +1,21 @@
-"""`buildfix.load`: telling what a built file is, and loading it into this process."""
+"""`buildfix.load`: loading a built file into this process."""
 
 from __future__ import annotations
 
+import importlib
 import os
+import sys
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from elftools.common.exceptions import ELFError
-
 from buildfix import frameworks
-from buildfix.binary.elf import SharedLibrary, is_elf
-from buildfix.files import identities, mapped
-from buildfix.model import OpLibrary
+from buildfix.binary.identify import inspect, open_library
+from buildfix.binary.stamp import read_stamp
+from buildfix.errors import BuildfixError, as_text
+from buildfix.files import identities
+from buildfix.model import Finding, OpLibrary, Stamp
 from buildfix.target.loading import load_library
 
 _loaded: dict[Path, tuple[object, Any]] = {}
@@ -33,48 +36,56 @@ def load_in_process(path: str | os.PathLike[str]) -> Any:
     return ops
 
 
-def inspect(file: Path) -> OpLibrary:
-    library = _open(file)
-    c_functions = library.c_functions()
-    module_name = file.name.partition(".")[0]
-    is_module = f"PyInit_{module_name}" in c_functions
-    return OpLibrary(
-        str(file), _framework_of(library), module_name if is_module else None, c_functions
-    )
+def _load(file: Path) -> Any:
+    library, stamp = _read(file)
+    try:
+        # Such an op can load without a word, and then crash or compute nonsense.
+        if not (mismatch := stamp and _release_mismatch(file, stamp)):
+            return load_library(library)[0]
+    except Exception as error:
+        kind = f"{file} is a {library.framework or 'Python'} library"
+        if isinstance(error, ModuleNotFoundError) and error.name == library.framework:
+            advice = "Load it from the Python that it was built for"
+            raise ImportError(f"{kind}, which this Python lacks. {advice}.") from error
+        original = str(error.__cause__ or error)
+        causes = "".join(f"\n{as_text(each)}" for each in _causes(file, original))
+        raise ImportError(f"{kind}, and failed to load: {original}{causes}") from error
+    raise ImportError(as_text(mismatch))
 
 
-def _open(file: Path) -> SharedLibrary:
+def _read(file: Path) -> tuple[OpLibrary, Stamp | None]:
     if not file.is_file():
         raise ImportError(f"{file} is not a file. Build the op, and give the path of its .so file.")
     try:
-        if is_elf(file) and (library := SharedLibrary(file)).is_shared:
-            return library
-    except (ELFError, ValueError):
-        raise ImportError(f"{file} is truncated or damaged. Build it again.") from None
-    raise ImportError(f"{file} is not a shared library. Give the path of the op's .so file.")
-
-
-def _framework_of(library: SharedLibrary) -> str | None:
-    # What it links is the surest sign. A header-only interface leaves only its strings.
-    for haystack in ("\0".join(library.needed).encode(), library.names, mapped(library.path)):
-        for framework in frameworks.known().values():
-            if any(haystack.find(marker) >= 0 for marker in framework.markers):
-                return framework.name
-    return None
-
-
-def _load(file: Path) -> Any:
-    library = inspect(file)
+        opened = open_library(file, str(file))
+        library, stamp = inspect(opened), read_stamp(opened.elf)
+    except (BuildfixError, OSError) as error:
+        raise ImportError(str(error)) from None
     if not library.framework and not library.module_name:
         names = ", ".join(frameworks.known())
         raise ImportError(f"{file} is neither a Python module nor an op for one of: {names}.")
+    return library, stamp if stamp and stamp.framework == library.framework else None
+
+
+def _release_mismatch(file: Path, stamp: Stamp) -> Finding | None:
+    version = str(importlib.import_module(stamp.framework).__version__)
+    if frameworks.by_name(stamp.framework).runs(stamp, version):
+        return None
+    from buildfix.diagnose.check.release import release_mismatch
+
+    return release_mismatch(file.name, stamp, version)
+
+
+def _causes(file: Path, message: str) -> Sequence[Finding]:
+    from buildfix.diagnose.installed import Installed
+    from buildfix.diagnose.log.explain import explain_load_failure
+    from buildfix.probe.interpreter import Choice, survey
+    from buildfix.settings import Settings
+
     try:
-        return load_library(library)[0]
-    except Exception as error:
-        if isinstance(error, ModuleNotFoundError) and error.name == library.framework:
-            problem = "which this Python lacks. Load it from the Python that it was built for"
-        else:
-            problem = f"and failed to load: {error.__cause__ or error}\nBuild it for this Python"
-        raise ImportError(
-            f"{file} is a {library.framework or 'Python'} library, {problem}."
-        ) from error
+        interpreter = survey(Choice(sys.executable, "this one"))
+    except BuildfixError:
+        return ()
+    return explain_load_failure(
+        file, message.splitlines(), Installed(interpreter, Settings(Path()))
+    )

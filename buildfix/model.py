@@ -39,6 +39,8 @@ class Interpreter:
     packages: Mapping[str, str]
     """The folder of each framework that is installed."""
     pybind11_include_dir: str | None
+    program: str = ""
+    """The binary that runs, behind any links and wrappers."""
     origin: str = ""
     """Why this interpreter was taken."""
 
@@ -93,6 +95,8 @@ class Facts:
     cuda: CudaFacts | None = None
     loaded_libraries: Sequence[str] = ()
     """Every shared library in the process once the framework is imported."""
+    global_libraries: Sequence[str] = ()
+    """Those that it opened with RTLD_GLOBAL, whose symbols an op gets without linking them."""
     fingerprint: str = ""
     """Changes when the installation does."""
 
@@ -134,6 +138,8 @@ class Plan:
     """Every flag for one op. Build systems spell it; they do not add to it."""
 
     facts: Facts
+    compiler: Compiler
+    stable_abi: str | None
     abi_macros: Mapping[str, str]
     """For the op, its helpers, and whatever links those."""
     macros: Mapping[str, str]
@@ -150,6 +156,23 @@ class Plan:
     libraries: Sequence[str]
     findings: Sequence[Finding] = ()
     cuda: CudaPlan | None = None
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """What an op was built for, as its own file records it."""
+
+    framework: str
+    version: str
+    abi: int | None = None
+    standard: int | None = None
+    compiler: str | None = None
+    cuda: str | None = None
+    architectures: Sequence[str] = ()
+    stable_abi: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.framework} {self.version}"
 
 
 @dataclass(frozen=True)

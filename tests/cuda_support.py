@@ -1,13 +1,9 @@
 """Reading GPU code out of a library, and stand-ins for what needs a GPU."""
 
-import struct
-
-from elftools.elf.elffile import ELFFile
 from support import run
 
-FATBIN_MAGIC = struct.pack("<I", 0xBA55ED50)
-KINDS = {1: "compute", 2: "sm"}
-LETTERS = {0x100000: "a", 0x200000: "f"}
+from buildfix.binary.fatbin import architectures
+from buildfix.binary.library import SharedLibrary
 
 KERNEL = """
     __global__ void kernel(int* out) { *out = 1; }
@@ -31,22 +27,10 @@ DRIVER = """
 
 def gpu_code(library):
     """The kinds of code in a library's fat binaries, such as sm_90a and compute_90."""
-    with library.open("rb") as file:
-        section = ELFFile(file).get_section_by_name(".nv_fatbin")
-        data = section.data() if section else b""
-    found, start = set(), data.find(FATBIN_MAGIC)
-    while start >= 0:
-        header_size, size = struct.unpack_from("<HQ", data, start + 6)
-        offset, end = start + header_size, start + header_size + size
-        while offset < end:
-            kind, entry_size, payload, number, flags = struct.unpack_from(
-                "<H2xIQ12xI8xQ", data, offset
-            )
-            letter = "".join(letter for bit, letter in LETTERS.items() if flags & bit)
-            found.add(f"{KINDS[kind]}_{number}{letter}")
-            offset += entry_size + payload
-        start = data.find(FATBIN_MAGIC, end)
-    return found
+    code = architectures(SharedLibrary(library).elf)
+    return {f"sm_{each.name}" for each in code if each.real} | {
+        f"compute_{each.name}" for each in code if each.ptx
+    }
 
 
 def stand_in_driver(folder, version, *gpus):

@@ -9,13 +9,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-import elftools
+import platformdirs
+import pycxxfilt
 from filelock import FileLock
-from platformdirs import user_cache_path
 
 import buildfix
 
-ROOT = Path(os.environ.get("BUILDFIX_TEST_ENVS") or user_cache_path("buildfix-tests"))
+ROOT = Path(os.environ.get("BUILDFIX_TEST_ENVS") or platformdirs.user_cache_path("buildfix-tests"))
 REQUIREMENTS = {
     "torch": ("3.11", "torch==2.13.0", "numpy"),
     "torch-cuda": ("3.11", "torch==2.14.1", "numpy"),
@@ -90,7 +90,7 @@ def conda_packages(name, *packages):
 
 def with_buildfix():
     """Variables under which another interpreter can call buildfix.load, and sees nothing more."""
-    packages = [Path(module.__file__).parent for module in (buildfix, elftools)]
+    packages = [Path(module.__file__).parent for module in (buildfix, platformdirs, pycxxfilt)]
 
     def make(folder):
         folder.mkdir()

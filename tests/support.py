@@ -154,6 +154,15 @@ def check_values(project, python, library):
     return result.ok().says("gradient match")
 
 
+def assert_checks_clean(library, python):
+    """Gives the library's stamp."""
+    result = buildfix("check", library, "--python", python, "--json").ok()
+    assert result.json["findings"] == []
+    (file,) = result.json["files"]
+    assert file["stamp"]["framework"] == file["framework"]
+    return file["stamp"]
+
+
 def cflags(python):
     return buildfix("flags", "--json", "--python", python).ok().json["cflags"]
 

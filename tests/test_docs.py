@@ -2,6 +2,8 @@ import re
 
 from support import REPOSITORY, buildfix, torch_ops, torch_registration
 
+from buildfix.diagnose import catalogue
+
 RULES = REPOSITORY / "bazel_rules"
 PAGES = [REPOSITORY / "README.md", *REPOSITORY.glob("docs/*.md")]
 
@@ -10,8 +12,10 @@ def test_every_code_is_documented_and_no_other():
     source = "".join(path.read_text() for path in REPOSITORY.glob("buildfix/**/*.py"))
     raised = set(re.findall(r'Finding\(\s*"([\w-]+)"', source))
     raised |= set(re.findall(r"error\[([\w-]+)", (RULES / "private/repository.bzl").read_text()))
-    listed = re.findall(r"^\| `([\w-]+)` \|", (REPOSITORY / "docs/findings.md").read_text(), re.M)
-    assert raised == set(listed)
+    listed = re.findall(r"^\| \[`([\w-]+)`\]", (REPOSITORY / "docs/findings.md").read_text(), re.M)
+    assert raised <= set(listed) == set(catalogue.codes())
+    everywhere = source + (RULES / "private/repository.bzl").read_text()
+    assert [code for code in listed if code not in everywhere] == []
 
 
 def test_links_lead_somewhere():

@@ -4,7 +4,15 @@ import tarfile
 
 import pytest
 from downloads import source_distribution
-from support import EXAMPLES, buildfix, check_values, copy_of, run, site_packages
+from support import (
+    EXAMPLES,
+    assert_checks_clean,
+    buildfix,
+    check_values,
+    copy_of,
+    run,
+    site_packages,
+)
 
 CASES = [
     ("jax_rms_norm", "jax", {"RmsNorm": ["cpu"], "RmsNormGrad": ["cpu"]}),
@@ -41,6 +49,7 @@ def test_example(example, framework, registered, env, tmp_path):
     assert "warning" not in result.text
     assert set(project.folder.iterdir()) - before == {project.folder / "build"}
     check_values(project, env(framework), op["path"])
+    assert_checks_clean(op["path"], env(framework))
 
 
 def test_one_folder_follows_tensorflow_from_abi_1_to_abi_0(env, tmp_path):
@@ -51,6 +60,11 @@ def test_one_folder_follows_tensorflow_from_abi_1_to_abi_0(env, tmp_path):
     project.build(old).ok()
     check_values(project, old, library)
     assert "undefined symbol" in run(new, project.folder / "run.py", library).text
+    findings = buildfix("check", library, "--python", new, "--json").json["findings"]
+    assert [each["code"] for each in findings] == [
+        "cxx11-abi-mismatch",
+        "framework-version-mismatch",
+    ]
 
     project.build(new).ok()
     check_values(project, new, library)
@@ -63,6 +77,7 @@ def test_stable_abi_op_runs_on_a_later_torch(env, tmp_path):
     assert "-DTORCH_TARGET_VERSION=0x020a000000000000" in project.flags("swiglu.cpp")
     for torch in ("torch", "torch-cuda"):
         check_values(project, env(torch), project.out / "swiglu.so")
+        assert_checks_clean(project.out / "swiglu.so", env(torch))
 
 
 def test_cpu_op_builds_against_cuda_torch_where_find_package_fails(env, tmp_path):

@@ -2,13 +2,10 @@
 
 import shlex
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import run
 
-from buildfix.binary.names import demangle, namesakes, without_abi
-from buildfix.binary.objects import members, symbol_index
 from buildfix.cmake.genex import items
 from buildfix.cmake.script import Script
 from buildfix.errors import printable
@@ -72,23 +69,3 @@ def test_text_written_for_the_shell_stays_text(words):
 @given(st.text())
 def test_text_written_to_the_terminal_stays_text(text):
     assert printable(text).isprintable()
-
-
-def test_twins_across_the_abi():
-    old = "_ZN10tensorflow12OpDefBuilder4AttrESs"
-    new = "_ZN10tensorflow12OpDefBuilder4AttrENSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"
-    assert demangle(new) == "tensorflow::OpDefBuilder::Attr(std::__cxx11::string)"
-    assert without_abi(new) == without_abi(old)
-    assert list(namesakes(new, f"\0_Z1fv\0{old}\0".encode())) == [old]
-
-
-@pytest.mark.parametrize("options", ["rcs", "rcsT"], ids=["ordinary", "thin"])
-def test_archive_members(options, tmp_path):
-    names = ["a.o", "a name that is longer than the header.o"]
-    for index, name in enumerate(names):
-        (tmp_path / "source.c").write_text(f"int symbol{index};")
-        run("cc", "-c", "source.c", "-o", name, cwd=tmp_path).ok()
-    run("ar", options, "lib.a", *names, cwd=tmp_path).ok()
-    found = {each.name: each.content for each in members(tmp_path / "lib.a")}
-    assert found == {name: (tmp_path / name).read_bytes() for name in names}
-    assert symbol_index(tmp_path / "lib.a").rstrip(b"\0") == b"symbol0\0symbol1"

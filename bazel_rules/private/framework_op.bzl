@@ -105,6 +105,7 @@ def framework_op(
         name = name + ".link",
         library = name + ".library",
         as_needed = as_needed,
+        own_standard = last_standard(kwargs.get("copts", [])) if type(copts) == "list" else None,
         request = request,
         cuda_srcs = srcs if has_cuda else [],
         cuda_copts = cuda_copts,

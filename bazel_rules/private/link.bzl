@@ -4,6 +4,7 @@ load("@buildfix//:cc.bzl", "cc")
 load(":private/ask.bzl", "ASK_ATTRS", "ask", "check")
 load(":private/cuda.bzl", "CUDA_ATTRS", "compile_cuda")
 load(":private/link_inputs.bzl", "link_inputs")
+load(":private/plans.bzl", "last_standard")
 load(":private/search_path.bzl", "declare_links", "search_path")
 load(":private/usage.bzl", "OpInfo", "UsageInfo", "usage_aspect")
 
@@ -54,6 +55,7 @@ def _link_impl(ctx):
     details = {
         "helper_archives": [each.basename for each in inputs.archives],
         "installed": [each.name for each in installed.values()],
+        "standard": ctx.attr.own_standard or last_standard(ctx.fragments.cpp.cxxopts),
     }
     installed_files = [file for each in everything if each.owner in installed for file in each.additional_inputs]
     ask(
@@ -117,6 +119,7 @@ link = rule(
     attrs = ASK_ATTRS | CUDA_ATTRS | {
         "as_needed": attr.label_list(providers = [cc.Info]),
         "library": attr.label(aspects = [usage_aspect], providers = [cc.Info]),
+        "own_standard": attr.string(),
         "request": attr.string(),
         "_cc_toolchain": attr.label(default = "@bazel_tools//tools/cpp:current_cc_toolchain"),
     },

@@ -12,9 +12,11 @@ from buildfix.bazel.environment import Environment, Installation
 from buildfix.bazel.packages import libraries_of
 from buildfix.bazel.request import Request
 from buildfix.bazel.sandbox import require_in_reach
+from buildfix.diagnose.flags import standard_of
 from buildfix.generate.command_line import library_flags
 from buildfix.link.manifest import Manifest
 from buildfix.link.step import LinkResult, link
+from buildfix.plan.stamp import make_stamp
 from buildfix.probe.cuda.setup import LIBRARIES, RUNTIME_TARGETS
 
 PLACEHOLDER = "FRAMEWORK_LIBRARIES"
@@ -52,6 +54,7 @@ def link_op(
         name=request.label,
         python=installation.interpreter.executable,
         facts=plan.facts,
+        stamp=make_stamp(plan, standard_of(given["standard"] or "")),
         libraries=libraries,
         helper_archives=given["helper_archives"],
         module_name=request.stem if request.python_module else None,

@@ -12,7 +12,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from buildfix.build.failures import bazel_failure
+from buildfix.build.failures import tool_failure
 from buildfix.build.load_test import BuiltOp, LinkedOp, load_test_all
 from buildfix.build.options import Options
 from buildfix.build.tools import Progress, run_bazel
@@ -73,12 +73,11 @@ class BazelBuild:
             generate_bazel(root, None)
             self._progress.note(f"Wrote the rules to {RULES_FOLDER}, and hooked them in")
         if self._options.fresh:
-            self._run(["clean"])
+            self._run(["clean"], interpreter)
 
         with tempfile.NamedTemporaryFile(prefix="buildfix-events-") as events:
-            self._run(
-                ["build", f"--build_event_json_file={events.name}", *self._arguments(interpreter)]
-            )
+            arguments = [f"--build_event_json_file={events.name}", *self._arguments(interpreter)]
+            self._run(["build", *arguments], interpreter)
             built = list(self._built([json.loads(line) for line in events]))
         ops, warnings = load_test_all([op for op, _ in built], self._settings, self._progress)
         self.findings += [*_duplicates(built), *warnings]
@@ -110,7 +109,7 @@ class BazelBuild:
             f"//{package}",
         ]
 
-    def _run(self, arguments: list[str]) -> None:
+    def _run(self, arguments: list[str], interpreter: Interpreter) -> None:
         self._progress.status("Starting Bazel")
         command = [*self._bazel, *arguments, "--curses=no", "--color=no"]
         outcome = run_bazel(command, self._root, self._progress, self._options.verbose)
@@ -118,7 +117,7 @@ class BazelBuild:
         for line in [] if self._options.verbose else outcome.lines:
             self._progress.output(line)
         if not outcome.succeeded:
-            raise bazel_failure(outcome)
+            raise tool_failure(outcome, self._root, interpreter, self._settings)
 
     def _built(self, events: Sequence[Any]) -> Iterator[tuple[LinkedOp, dict[str, str]]]:
         roots = (

@@ -19,7 +19,7 @@ from buildfix.cmake.manifest import DEPENDENCIES_FILE, built_ops, op_folder
 from buildfix.errors import BuildfixError, usage_error
 from buildfix.files import write_if_changed
 from buildfix.generate.cmake import generated_folder, remembered_python
-from buildfix.model import Finding
+from buildfix.model import Finding, Interpreter
 from buildfix.probe.interpreter import Choice, choose_interpreter
 
 
@@ -64,7 +64,7 @@ class CMakeBuild:
                 "Give another with --build-dir, or take it over with --fresh.",
             )
 
-    def _choose_python(self) -> str:
+    def _choose_python(self) -> Interpreter:
         given = self._options.python or self._options.definitions.get("Python_EXECUTABLE")
         interpreter = choose_interpreter(
             self._project.settings,
@@ -73,7 +73,7 @@ class CMakeBuild:
             self._project.state / INTERPRETER_MEMORY,
         )
         self._progress.note(f"Using {interpreter}")
-        return interpreter.executable
+        return interpreter
 
     def _lock(self) -> FileLock:
         folder = self._project.build_dir
@@ -87,7 +87,7 @@ class CMakeBuild:
             self._progress.status("Waiting for another build in this folder")
             return lock
 
-    def _configure_and_compile(self, python: str, compiler_changed: bool = False) -> None:
+    def _configure_and_compile(self, python: Interpreter, compiler_changed: bool = False) -> None:
         self._configure(python, compiler_changed)
         jobs = self._options.job_limit(self._project.settings) or len(os.sched_getaffinity(0))
         arguments = ["--build", str(self._project.build_dir), "--parallel", str(jobs)]
@@ -95,12 +95,12 @@ class CMakeBuild:
         self._progress.status("Compiling", 0)
         outcome = self._run([*arguments, *(["--verbose"] * self._options.verbose)])
         if not outcome.succeeded:
-            raise build_failure(outcome, self._project)
+            raise build_failure(outcome, self._project, python)
 
-    def _configure(self, python: str, compiler_changed: bool) -> None:
+    def _configure(self, python: Interpreter, compiler_changed: bool) -> None:
         project, options = self._project, self._options
         configuration = plan_configuration(
-            project, python, options.definitions, options.fresh, compiler_changed
+            project, python.executable, options.definitions, options.fresh, compiler_changed
         )
         if not configuration.is_needed:
             return
@@ -110,7 +110,7 @@ class CMakeBuild:
         self._progress.status("Configuring")
         outcome = self._run(configuration.arguments)
         if not outcome.succeeded:
-            raise configure_failure(outcome, project)
+            raise configure_failure(outcome, project, python)
         record_configuration(project, configuration, succeeded=True)
 
     def _build_type(self) -> str:

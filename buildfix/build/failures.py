@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from pathlib import Path
 
 from buildfix.build.project import Project, missing_source
 from buildfix.build.tools import Outcome
 from buildfix.errors import BuildfixError, InputError
-from buildfix.model import Finding
+from buildfix.model import Finding, Interpreter
+from buildfix.settings import Settings
 
 USAGE_CODES = (
     "framework-ambiguous",
@@ -19,7 +21,9 @@ USAGE_CODES = (
 EVIDENCE_LINES = 3
 
 
-def configure_failure(outcome: Outcome, project: Project) -> BuildfixError:
+def configure_failure(
+    outcome: Outcome, project: Project, interpreter: Interpreter
+) -> BuildfixError:
     if reported := _reported(outcome):
         return reported
     text = "\n".join(outcome.lines)
@@ -29,19 +33,23 @@ def configure_failure(outcome: Outcome, project: Project) -> BuildfixError:
     if re.search(r"could not find requested file:\s+.*FrameworkOp", text):
         fix = f"Run `buildfix gen cmake` in {project.folder}."
         return BuildfixError(Finding("build-failed", "the project lacks FrameworkOp.cmake.", fix))
-    return _unexplained("CMake could not configure the project.", outcome)
+    explained = _explained(outcome, project.build_dir, interpreter, project.settings)
+    return explained or _unexplained("CMake could not configure the project.", outcome)
 
 
-def build_failure(outcome: Outcome, project: Project) -> BuildfixError:
+def build_failure(outcome: Outcome, project: Project, interpreter: Interpreter) -> BuildfixError:
     if any(finding.is_error for finding in outcome.findings) or any(
         line.startswith("CMake Error") for line in outcome.lines
     ):
-        return configure_failure(outcome, project)
-    return _compile_failure(outcome)
+        return configure_failure(outcome, project, interpreter)
+    return tool_failure(outcome, project.build_dir, interpreter, project.settings)
 
 
-def bazel_failure(outcome: Outcome) -> BuildfixError:
-    return _reported(outcome) or _compile_failure(outcome)
+def tool_failure(
+    outcome: Outcome, folder: Path, interpreter: Interpreter, settings: Settings
+) -> BuildfixError:
+    known = _reported(outcome) or _explained(outcome, folder, interpreter, settings)
+    return known or _unexplained("the build failed.", outcome)
 
 
 def _reported(outcome: Outcome) -> BuildfixError | None:
@@ -50,16 +58,15 @@ def _reported(outcome: Outcome) -> BuildfixError | None:
     return None
 
 
-def _compile_failure(outcome: Outcome) -> BuildfixError:
-    if any("Python.h" in line and "error" in line for line in outcome.lines):
-        return BuildfixError(
-            Finding(
-                "python-headers-missing",
-                "a source includes Python.h, but the interpreter has no C headers.",
-                "Install them: apt install python3-dev, or dnf install python3-devel.",
-            )
-        )
-    return _unexplained("the build failed.", outcome)
+def _explained(
+    outcome: Outcome, folder: Path, interpreter: Interpreter, settings: Settings
+) -> BuildfixError | None:
+    from buildfix.diagnose.installed import Installed
+    from buildfix.diagnose.log.explain import explain_lines, surroundings
+
+    around = surroundings(Installed(interpreter, settings), [folder], is_this_machine=True)
+    findings = explain_lines(outcome.lines, around)
+    return BuildfixError(*findings) if findings else None
 
 
 def _unexplained(message: str, outcome: Outcome) -> BuildfixError:

@@ -14,6 +14,7 @@ from buildfix.files import digest, identities, mapped, write_if_changed
 from buildfix.link.manifest import Manifest
 from buildfix.model import Finding, Registration
 from buildfix.probe.cuda.driver import find_driver
+from buildfix.probe.interpreter import Choice, survey
 from buildfix.probe.remote import TaskError, run_task
 from buildfix.settings import Settings
 
@@ -47,7 +48,7 @@ def load_test_all(
     for op in linked:
         manifest, library = op.manifest, op.library
         skipped = _reason_to_skip(manifest, library)
-        registrations = [] if skipped else _registrations(op, settings.import_timeout, progress)
+        registrations = [] if skipped else _registrations(op, settings, progress)
         facts = manifest.facts
         ops.append(
             BuiltOp(
@@ -84,7 +85,7 @@ def _reason_to_skip(manifest: Manifest, library: Path) -> str | None:
     )
 
 
-def _registrations(op: LinkedOp, timeout: int, progress: Progress) -> list[Registration]:
+def _registrations(op: LinkedOp, settings: Settings, progress: Progress) -> list[Registration]:
     """Load the op, unless these very files have passed before."""
     manifest, library, record = op.manifest, op.library, op.record
     files = identities([library, *op.dependencies])
@@ -92,23 +93,30 @@ def _registrations(op: LinkedOp, timeout: int, progress: Progress) -> list[Regis
     passed = json.loads(record.read_bytes()) if record.is_file() else {}
     if key not in passed:
         progress.status(f"Loading {library.name} into {manifest.facts}")
-        passed = {key: _load(manifest, library, timeout)}
+        passed = {key: _load(manifest, library, settings)}
         write_if_changed(record, json.dumps(passed))
     return [Registration(**each) for each in passed[key]]
 
 
-def _load(manifest: Manifest, library: Path, timeout: int) -> object:
-    from buildfix.loader import inspect
+def _load(manifest: Manifest, library: Path, settings: Settings) -> object:
+    from buildfix.binary.identify import inspect, open_library
 
-    argument = {**asdict(inspect(library)), "framework": manifest.facts.name}
+    argument = {**asdict(inspect(open_library(library))), "framework": manifest.facts.name}
     try:
-        return run_task(manifest.python, "load", argument, timeout)
+        return run_task(manifest.python, "load", argument, settings.import_timeout)
     except TaskError as error:
+        from buildfix.diagnose.installed import Installed
+        from buildfix.diagnose.log.explain import explain_load_failure
+
+        installed = Installed(survey(Choice(manifest.python, "the build's")), settings)
+        causes = explain_load_failure(library, error.output, installed)
+        fix = "Check the libraries that it links, and its static initialisers."
         raise BuildfixError(
+            *causes,
             Finding(
                 "load-failed",
                 f"{library.name} was built, but loading it into {manifest.facts} {error.outcome}.",
-                "Check the libraries that it links, and its static initialisers.",
+                "Start with the finding above." if causes else fix,
                 error.output,
-            )
+            ),
         ) from None

@@ -26,7 +26,8 @@ BAZEL_CHATTER = re.compile(
     r"|CUDA architectures: |Use --(verbose_failures|sandbox_debug)|  bazel-bin/"
     r"|    currently loading|WARNING: Build options? .* changed, discarding|$"
 )
-LINES_KEPT = 2000
+LINES_KEPT = 1000
+"""From the start, where the cause is, and as many from the end."""
 
 
 class Progress(Protocol):
@@ -45,7 +46,7 @@ class Outcome:
     succeeded: bool
     findings: Sequence[Finding]
     lines: Sequence[str]
-    """The end of what the tools said, without their progress."""
+    """What the tools said, without their progress."""
 
 
 def run_cmake(arguments: Sequence[str], progress: Progress, verbose: bool) -> Outcome:
@@ -72,7 +73,8 @@ def _run(
     progress: Progress,
     verbose: bool,
 ) -> Outcome:
-    lines: deque[str] = deque(maxlen=LINES_KEPT)
+    first: list[str] = []
+    last: deque[str] = deque(maxlen=LINES_KEPT)
     process = subprocess.Popen(
         command,
         cwd=folder,
@@ -87,15 +89,15 @@ def _run(
     try:
         for line in process.stdout or ():
             if not report(line.rstrip(), progress) or verbose:
-                lines.append(line.rstrip())
+                (first if len(first) < LINES_KEPT else last).append(line.rstrip())
                 if verbose:
-                    progress.output(lines[-1])
+                    progress.output(line.rstrip())
         process.wait()
     finally:
         if process.returncode is None:
             os.killpg(process.pid, signal.SIGINT)
             process.communicate()
-    return Outcome(process.returncode == 0, [], list(lines))
+    return Outcome(process.returncode == 0, [], [*first, *last])
 
 
 def read_cache(build_dir: Path, types: str = "[A-Z]+") -> dict[str, str]:

@@ -2,18 +2,29 @@
 
 from __future__ import annotations
 
+import importlib
+
 import click
 
 from buildfix import __version__
-from buildfix.cli.build import build
-from buildfix.cli.doctor import doctor
-from buildfix.cli.flags import flags
-from buildfix.cli.gen import gen
+
+COMMANDS = ("build", "check", "doctor", "expand", "explain", "flags", "gen")
 
 
-@click.group(
-    commands=[build, doctor, flags, gen], context_settings={"help_option_names": ["-h", "--help"]}
-)
+class LazyGroup(click.Group):
+    """Imports only the command that is run."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        # For a misspelt name, click suggests the nearest of those that are loaded.
+        for each in [name] if name in COMMANDS else COMMANDS:
+            self.add_command(getattr(importlib.import_module(f"buildfix.cli.{each}"), each))
+        return self.commands.get(name)
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__)
 def app() -> None:
     """Build custom ops against the PyTorch, TensorFlow, Paddle or JAX that is installed.
@@ -23,5 +34,6 @@ def app() -> None:
       buildfix build my_op.cpp
       buildfix build my_project --python .venv
       buildfix gen cmake
-      buildfix doctor
+      buildfix check build/my_op.so
+      buildfix explain build.log
     """

@@ -12,8 +12,8 @@ import click
 
 from buildfix import frameworks
 from buildfix.cli import shared
-from buildfix.cli.terminal import TerminalProgress, short_path
-from buildfix.errors import printable, usage_error
+from buildfix.cli.terminal import TerminalProgress, short_path, show_registrations
+from buildfix.errors import usage_error
 from buildfix.model import OpKind
 
 if TYPE_CHECKING:
@@ -114,7 +114,4 @@ def _show(op: BuiltOp) -> None:
     tested = f"load test skipped: {op.load_test_skipped}" if op.load_test_skipped else "it loads"
     listed = " and registers:" if op.registrations else "."
     click.echo(f"{built} {short_path(op.path)} for {op.framework} {op.version}; {tested}{listed}")
-    width = max((len(each.name) for each in op.registrations), default=0)
-    for each in op.registrations:
-        kernels = click.style(", ".join(each.kernels), dim=True)
-        click.echo(f"  {printable(each.name):{width}}  {kernels}".rstrip())
+    show_registrations(op.registrations)

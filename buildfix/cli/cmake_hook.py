@@ -24,6 +24,8 @@ def run(arguments: Sequence[str]) -> int:
 
             return refresh(Path(path), _announce)
         return _answer(protocol, question, Path(path))
+    except BuildfixError as error:
+        _report(error.findings)
     except OSError as error:
         _report([file_problem(error)])
     except KeyboardInterrupt:

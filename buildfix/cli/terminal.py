@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from buildfix.errors import printable
-from buildfix.model import Finding
+from buildfix.model import Finding, Registration
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -27,6 +27,13 @@ def show_findings(findings: Iterable[Finding]) -> None:
         click.echo(f"  {click.style('fix:', fg='green')} {printable(finding.fix)}", err=True)
 
 
+def show_registrations(registrations: Sequence[Registration]) -> None:
+    width = max((len(each.name) for each in registrations), default=0)
+    for each in registrations:
+        kernels = click.style(", ".join(each.kernels), dim=True)
+        click.echo(f"  {printable(each.name):{width}}  {kernels}".rstrip())
+
+
 def short_path(path: str | Path) -> str:
     relative = os.path.relpath(path)
     return printable(str(path) if relative.startswith("..") else relative)
@@ -36,7 +43,7 @@ class TerminalProgress:
     """One live line in a terminal; a line for each step anywhere else."""
 
     def __init__(self) -> None:
-        self._live = _live_display() if sys.stderr.isatty() else None
+        self._live: Progress | None = None
 
     def __enter__(self) -> TerminalProgress:
         return self
@@ -49,9 +56,10 @@ class TerminalProgress:
         self._write(printable(text))
 
     def status(self, text: str, done: float | None = None) -> None:
-        if not self._live:
+        if not sys.stderr.isatty():
             self.note(text)
             return
+        self._live = self._live or _live_display()
         self._live.start()
         share = "" if done is None else f"{done:4.0%}"
         self._live.update(self._live.task_ids[0], description=printable(text), share=share)

@@ -24,6 +24,8 @@ class CompileRules:
     def __init__(self, graph: Graph, script: Script, roots: Iterable[str]) -> None:
         self._graph, self._script, self._roots = graph, script, list(roots)
         self._overrides: dict[str, str] = {}
+        self.standards: dict[Target, int] = {}
+        """The C++ standard that each target ends up with."""
 
     def apply(self, target: Target, role: Role) -> Iterator[Finding]:
         flags = user_flags.target_flags(self._graph, target, "CXX")
@@ -111,6 +113,7 @@ class CompileRules:
             yield standard_too_high(chosen, maximum, origin, limiter)
 
         standard = max(chosen, minimum)
+        self.standards.setdefault(target, standard)
         self._script.set(target.name, f"{language}_STANDARD", standard)
         self._script.set(target.name, f"{language}_STANDARD_REQUIRED", "ON")
         if language == "CXX" and standard > chosen and not target["CXX_SCAN_FOR_MODULES"]:

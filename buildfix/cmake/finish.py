@@ -48,7 +48,7 @@ class Finish:
         folders = filter(None, map(self._environment.context.get, roots))
         rules = CompileRules(self._graph, self._script, folders)
         findings = list(self._compile_rules(rules))
-        link_rules = LinkRules(self._graph, self._roles, self._script)
+        link_rules = LinkRules(self._graph, self._roles, self._script, rules.standards)
         link_rules.apply(self._environment.state, [*HOOK, "link"])
 
         is_final = self._include_guessed_right()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from buildfix.cmake.compiling import definitions
@@ -14,14 +14,17 @@ from buildfix.cmake.roles import Demand, Roles
 from buildfix.cmake.script import Script, when
 from buildfix.errors import suggestion, usage_error
 from buildfix.link.manifest import Manifest
+from buildfix.plan.stamp import make_stamp
 
 KEEP_NEEDED = "FRAMEWORK_OP_NEEDED"
 KEEP_NEEDED_PATTERN = "LINKER:--push-state,--no-as-needed;<LINK_ITEM>;LINKER:--pop-state"
 
 
 class LinkRules:
-    def __init__(self, graph: Graph, roles: Roles, script: Script) -> None:
-        self._graph, self._roles, self._script = graph, roles, script
+    def __init__(
+        self, graph: Graph, roles: Roles, script: Script, standards: Mapping[Target, int]
+    ) -> None:
+        self._graph, self._roles, self._script, self._standards = graph, roles, script, standards
         self.absorbed: dict[Target, list[Target]] = {}
         """For each shared library, the helpers whose objects it links directly."""
 
@@ -121,6 +124,7 @@ class LinkRules:
             name=op.name,
             python=demand.selection.interpreter.executable,
             facts=demand.plan.facts,
+            stamp=make_stamp(demand.plan, self._standards.get(op)),
             libraries=[
                 *demand.plan.libraries,
                 *(demand.plan.cuda.runtime if demand.plan.cuda else ()),

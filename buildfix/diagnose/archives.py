@@ -6,7 +6,8 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from buildfix.binary.objects import ObjectFile, members
+from buildfix.binary.archive import objects_in
+from buildfix.binary.objects import ObjectFile
 from buildfix.diagnose.link_line import LinkLine
 from buildfix.model import Finding
 
@@ -18,22 +19,26 @@ def missing_pic(line: LinkLine, linker_output: str) -> Iterator[Finding]:
     for path in (*line.archives, *line.objects):
         if path.name not in linker_output:
             continue
-        for each in _objects_in(path):
+        for each in objects_in(path):
             named = Path(each.name).name in linker_output
             if relocation := named and each.position_dependent_relocation():
-                yield Finding(
-                    "missing-pic",
-                    f"{path.name} was compiled without -fPIC, so it cannot be part of an op.",
-                    "Rebuild it with -fPIC (in CMake, -DCMAKE_POSITION_INDEPENDENT_CODE=ON), "
-                    "or link its shared library.",
-                    [f"{each} has the relocation {relocation}"],
-                )
+                yield not_pic(path, each, relocation)
                 break
+
+
+def not_pic(path: Path, member: ObjectFile, relocation: str) -> Finding:
+    return Finding(
+        "missing-pic",
+        f"{path.name} was compiled without -fPIC, so it cannot be part of an op.",
+        "Rebuild it with -fPIC (in CMake, -DCMAKE_POSITION_INDEPENDENT_CODE=ON), "
+        "or link its shared library.",
+        [f"{member} has the relocation {relocation}"],
+    )
 
 
 def registrars_in(paths: Sequence[Path], registrars: Sequence[str]) -> list[ObjectFile]:
     """The objects that register an op or a kernel when they are loaded."""
-    return [each for path in paths for each in _objects_in(path) if each.calls_any(registrars)]
+    return [each for path in paths for each in objects_in(path) if each.calls_any(registrars)]
 
 
 def was_linked(member: ObjectFile, link_map: bytes) -> bool:
@@ -63,10 +68,3 @@ def duplicate_registrar(op: str, other_op: str, registrar: str) -> Finding:
         [f"both link {registrar}"],
         severity="warning",
     )
-
-
-def _objects_in(path: Path) -> Iterator[ObjectFile]:
-    if path.suffix == ".a":
-        yield from members(path)
-    else:
-        yield ObjectFile(str(path), path.read_bytes())

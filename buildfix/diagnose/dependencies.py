@@ -1,4 +1,4 @@
-"""The dynamic loader's search, as it goes after the framework's import."""
+"""The dynamic loader's search, replayed."""
 
 from __future__ import annotations
 
@@ -6,83 +6,99 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property
 from pathlib import Path
 
-from buildfix.binary.elf import SharedLibrary, shared_library
-from buildfix.cuda_model import DRIVER_LIBRARIES
-from buildfix.model import Finding
+from buildfix.binary.library import SharedLibrary, shared_library
+
+DEFAULT_FOLDERS = ("/lib64", "/usr/lib64", "/lib", "/usr/lib")
+
+
+class LoadedLibraries:
+    """The loader takes one of these for its name, without searching."""
+
+    def __init__(self, paths: Iterable[Path]) -> None:
+        self.paths = dict.fromkeys(paths)
+
+    def __contains__(self, library: SharedLibrary) -> bool:
+        return library.path in self.paths or library.path.resolve() in self.paths
+
+    def named(self, name: str) -> SharedLibrary | None:
+        # A file's name nearly always starts like its soname, which spares opening them all.
+        stem = name.partition(".")[0].partition("-")[0]
+        libraries = filter(None, map(shared_library, self._by_stem.get(stem, ())))
+        return next((each for each in libraries if name in (each.soname, each.path.name)), None)
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[Path]]:
+        found: dict[str, list[Path]] = {}
+        for path in self.paths:
+            found.setdefault(path.name.partition(".")[0].partition("-")[0], []).append(path)
+        return found
 
 
 class Dependencies:
-    def __init__(self, loaded: Sequence[str], linked: Sequence[Path]) -> None:
-        self._loaded = [Path(path) for path in loaded]
-        self._linked = linked
+    def __init__(
+        self,
+        root: SharedLibrary,
+        loaded: LoadedLibraries,
+        library_path: Sequence[Path] = (),
+        program_rpath: Sequence[Path] = (),
+        linked: Sequence[Path] = (),
+    ) -> None:
+        self.root, self.loaded = root, loaded
+        self._library_path, self._linked = library_path, linked
+        self.found: dict[str, SharedLibrary] = {}
         self.unfound: dict[str, SharedLibrary] = {}
-        """Each name that `scope` could not find, with the library that needs it."""
+        """Each name that the loader will not find, with the library that needs it."""
+        self.shadowed: dict[str, SharedLibrary] = {}
+        """For a name, the other file that its user's own search path leads to."""
 
-    def find(self, name: str, folders: Sequence[Path]) -> SharedLibrary | None:
-        """What the loader takes for this name, with no LD_LIBRARY_PATH."""
-        return next(filter(None, map(shared_library, self._candidates(name, folders))), None)
+        queue = [(root, [*root.rpath, *program_rpath])]
+        for library, rpath in queue:
+            for name in library.needed:
+                is_new = name not in self.found and name not in self.unfound
+                if found := is_new and self._resolve(name, library, rpath):
+                    queue.append((found, [*found.rpath, *rpath]))
+        self.scope = [library for library, _ in queue]
+        """The library and all that it needs, in the order in which symbols are looked up."""
+
+    @cached_property
+    def not_yet_loaded(self) -> list[SharedLibrary]:
+        """The root, and what loading it brings in."""
+        return [self.root, *(each for each in self.scope[1:] if each not in self.loaded)]
 
     def find_linked(self, name: str) -> SharedLibrary | None:
         """What the linker took for this name."""
         libraries = filter(None, map(shared_library, self._linked))
         return next((library for library in libraries if library.soname == name), None)
 
-    def scope(self, root: SharedLibrary) -> list[SharedLibrary]:
-        """The library and all that it needs, in the order in which symbols are looked up."""
-        queue, seen = [(root, root.inherited_path)], set()
-        for library, inherited in queue:
-            for name in library.needed:
-                if name in seen:
-                    continue
-                seen.add(name)
-                found = self.find(name, [*inherited, *library.search_path])
-                if not found and not self.is_loaded(library):
-                    self.unfound[name] = library
-                if found := found or self.find_linked(name):
-                    queue.append((found, [*found.inherited_path, *inherited]))
-        return [library for library, _ in queue]
-
-    def not_yet_loaded(self, root: SharedLibrary) -> list[SharedLibrary]:
-        return [library for library in self.scope(root) if not self.is_loaded(library)]
-
-    def is_loaded(self, library: SharedLibrary) -> bool:
-        return library.path.resolve() in self._loaded
-
-    def _candidates(self, name: str, folders: Sequence[Path]) -> Iterator[Path]:
-        if "/" in name:
-            yield Path(name)
-        yield from (path for path in self._loaded if f"{path.name}.".startswith(f"{name}."))
-        yield from (folder / name for folder in folders)
-        yield from system_libraries().get(name, [])
-        yield from (Path(folder, name) for folder in ("/lib64", "/usr/lib64", "/lib", "/usr/lib"))
+    def _resolve(self, name: str, user: SharedLibrary, rpath: list[Path]) -> SharedLibrary | None:
+        folders = [*([] if user.runpath else rpath), *self._library_path, *user.runpath]
+        found = self.loaded.named(name) or _first(_candidates(name, folders))
+        if user is self.root or user not in self.loaded:
+            own = _first(folder / name for folder in (*user.rpath, *user.runpath))
+            if not found:
+                self.unfound[name] = user
+            elif own and not own.path.samefile(found.path):
+                self.shadowed[name] = own
+        if found := found or self.find_linked(name):
+            self.found[name] = found
+        return found
 
 
-def missing_libraries(op: SharedLibrary, dependencies: Dependencies) -> Iterator[Finding]:
-    for folder in op.search_path:
-        if folder.name == "stubs" and (folder / "libcuda.so").exists():
-            yield Finding(
-                "library-not-found",
-                f"{op.name} would search {folder}, whose libraries are only for the linker.",
-                "Link the target CUDA::cuda_driver instead of the stub's path.",
-            )
-    dependencies.scope(op)
-    for name, user in dependencies.unfound.items():
-        if name in DRIVER_LIBRARIES:
-            continue
-        linked = dependencies.find_linked(name)
-        yield Finding(
-            "library-not-found",
-            f"{user.name} needs {name}, which the loader will not find.",
-            "Link it by its full path, or add its folder to the op's BUILD_RPATH property."
-            if user is op
-            else f"Give {user.name} a RUNPATH that leads to it, or link the op with "
-            "-Wl,--disable-new-dtags and that folder in its BUILD_RPATH property.",
-            [f"the linker took {linked.path}"] if linked else [],
-        )
+def _first(paths: Iterable[Path]) -> SharedLibrary | None:
+    return next(filter(None, map(shared_library, paths)), None)
+
+
+def _candidates(name: str, folders: Sequence[Path]) -> Iterator[Path]:
+    if "/" in name:
+        yield Path(name)
+        return
+    yield from (folder / name for folder in folders)
+    yield from system_libraries().get(name, [])
+    yield from (Path(folder, name) for folder in DEFAULT_FOLDERS)
 
 
 @cache

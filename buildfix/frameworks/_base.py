@@ -5,10 +5,24 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, Callable, Iterable, Mapping, Sequence
+from typing import Any, Callable, Iterable, Mapping, NamedTuple, Sequence
 
+from buildfix.cuda_model import release
 from buildfix.errors import usage_error
-from buildfix.model import Facts, OpLibrary, Registration
+from buildfix.model import Facts, OpLibrary, Registration, Stamp
+
+
+class Symptom(NamedTuple):
+    """A kind of message. Its texts are formatted with the pattern's named groups."""
+
+    trigger: str
+    """Text that such a message always holds. The pattern is tried only around it."""
+    pattern: str
+    codes: str
+    """Its causes, likeliest first, with spaces between."""
+    message: str = ""
+    fix: str = ""
+    """With `message`, for the first cause. By default those of its page."""
 
 
 class Framework(ABC):
@@ -19,8 +33,21 @@ class Framework(ABC):
     """What to give to `pip install`."""
     markers: Sequence[bytes]
     """Names that occur in a library built for it."""
+    is_header_only = False
     registrars: Sequence[str] = ()
     """Parts of the symbols that an object calls to register an op or a kernel."""
+    unique_registrar: str | None = None
+    """A pattern for the local symbol of a registrar whose first group may be registered once."""
+    namespaces: str
+    """A pattern for the start of the demangled names that it, or code that it bundles, defines."""
+    shared_namespace: str | None = None
+    """The namespace in which ops are usually written too."""
+    symbol_causes: Mapping[str, str] = {}
+    """For patterns of demangled names, why they are usually undefined."""
+    header_folders: Sequence[str]
+    removed: Mapping[str, str] = {}
+    """For patterns of the headers and names that its older releases had, what to use instead."""
+    symptoms: Sequence[Symptom] = ()
     architectures_variable: str | None = None
     """The environment variable in which its users list GPU architectures."""
 
@@ -31,6 +58,19 @@ class Framework(ABC):
     @abstractmethod
     def load(self, library: OpLibrary) -> tuple[Any, list[Registration]]:
         """Load the library. Return an object with its ops as attributes, and what it registered."""
+
+    def runs(self, stamp: Stamp, version: str) -> bool:
+        """Whether this version of the framework can run an op with this stamp."""
+        oldest = self.oldest_release(stamp)
+        return (
+            release(version) >= release(oldest)
+            if oldest
+            else release(version) == release(stamp.version)
+        )
+
+    def oldest_release(self, stamp: Stamp) -> str | None:
+        """Set if the op also runs on every later release."""
+        return stamp.stable_abi
 
     def stable_abi_targets(self, facts: Facts) -> Sequence[str]:
         """Every value that `stable_abi_macros` accepts."""

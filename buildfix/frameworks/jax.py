@@ -7,10 +7,37 @@ import re
 from typing import Any, Callable
 
 from buildfix.files import mapped
-from buildfix.frameworks._base import Framework, Ops, existing
-from buildfix.model import CudaFacts, Facts, Needs, OpLibrary, Registration
+from buildfix.frameworks._base import Framework, Ops, Symptom, existing
+from buildfix.model import CudaFacts, Facts, Needs, OpLibrary, Registration, Stamp
 
 CUDA_SUFFIX = re.compile(r"(?<=.)(_?(Cuda|CUDA|Gpu|GPU)|_cuda|_gpu)$")
+REMOVED = {
+    "register_custom_call_target": "jax.ffi.register_ffi_target",
+    r"jax\.extend.*'ffi": "jax.ffi",
+    r"hlo_helpers|mlir'.*'custom_call": "jax.ffi.ffi_call",
+}
+UNREGISTERED = (
+    "no handler is registered as {target} for this platform.",
+    "Load the library with buildfix.load, or call jax.ffi.register_ffi_target for that platform. "
+    "For CUDA, check that the library was built with its CUDA sources.",
+)
+SYMPTOMS = (
+    Symptom(
+        "No registered implementation for",
+        r"call to (?P<target>\S+)",
+        "registration-dropped",
+        *UNREGISTERED,
+    ),
+    Symptom(
+        "No FFI handler registered",
+        r"registered for (?P<target>\S+)",
+        "registration-dropped",
+        *UNREGISTERED,
+    ),
+    Symptom("Duplicate FFI handler", "", "duplicate-registration"),
+    Symptom("FFI handler", "(?i)API version", "framework-version-mismatch"),
+    Symptom("Unexpected XLA_FFI_", "size", "framework-version-mismatch"),
+)
 
 
 class Jax(Framework):
@@ -18,6 +45,14 @@ class Jax(Framework):
     aliases = ("jaxlib", "xla")
     requirement = "jax"
     markers = (b"XLA_FFI_",)
+    is_header_only = True
+    namespaces = "xla::ffi::"
+    header_folders = ("xla",)
+    removed = REMOVED
+    symptoms = SYMPTOMS
+
+    def oldest_release(self, stamp: Stamp) -> str | None:
+        return stamp.version
 
     def describe(self) -> Facts:
         import jax

@@ -6,8 +6,24 @@ from pathlib import Path
 from typing import Any
 
 from buildfix.files import mapped
-from buildfix.frameworks._base import Framework, Ops, existing, pybind11_abi_macros
+from buildfix.frameworks._base import Framework, Ops, Symptom, existing, pybind11_abi_macros
 from buildfix.model import ABI_MACRO, CudaFacts, Facts, Needs, OpLibrary, Registration
+
+REMOVED = {
+    r"paddle/fluid/(framework/op_registry|framework/operator|platform/enforce)\.h": (
+        "<paddle/extension.h> and PD_BUILD_OP"
+    ),
+    r"ext_all\.h": "<paddle/extension.h>",
+    "PlaceType": "paddle::CPUPlace() and paddle::GPUPlace()",
+}
+SYMPTOMS = (
+    Symptom("OpMetaInfoMap", "Can't find", "registration-dropped"),
+    Symptom("registered", r"Operator \S+ (?:is not|has not been) reg", "registration-dropped"),
+    Symptom(
+        "registered", r"Operator \S+ (?:has been reg|is registered more)", "duplicate-registration"
+    ),
+    Symptom("Paddle is compiled with CUDNN", "", "cudnn-mismatch"),
+)
 
 
 class Paddle(Framework):
@@ -15,7 +31,12 @@ class Paddle(Framework):
     aliases = ("paddlepaddle",)
     requirement = "paddlepaddle setuptools"
     markers = (b"libpaddle", b"libphi", b"_ZN6paddle")
-    registrars = ("_ZN6paddle17OpMetaInfoBuilderC",)
+    registrars = ("_ZN6paddle17OpMetaInfoBuilderC", "_ZN3phi15CustomKernelMap")
+    namespaces = "(paddle|phi|pir|egr)::|common::(enforce|DDim|errors)"
+    shared_namespace = "paddle"
+    header_folders = ("paddle",)
+    removed = REMOVED
+    symptoms = SYMPTOMS
     architectures_variable = "PADDLE_CUDA_ARCH_LIST"
 
     def describe(self) -> Facts:

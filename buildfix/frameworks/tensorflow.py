@@ -6,10 +6,42 @@ import re
 from pathlib import Path
 from typing import Any
 
-from buildfix.frameworks._base import Framework, existing
+from buildfix.frameworks._base import Framework, Symptom, existing
 from buildfix.model import CudaFacts, Facts, Needs, OpLibrary, Registration
 
 CUDA_HEADERS = "third_party/gpus/cuda/include"
+
+REMOVED = {
+    "OK'.*'(tensorflow|tsl|absl)::(lts_\\w+::)?Status": "absl::OkStatus()",
+    "error_message'.*Status|Status.*'error_message": "Status::message()",
+    r"tensorflow/core/util/cuda_(kernel_helper|launch_config|device_functions)\.h": (
+        "the header whose name starts with gpu_ instead of cuda_"
+    ),
+    "(Get)?CudaLaunchConfig": "GpuLaunchConfig and GetGpuLaunchConfig",
+    "CUDA_1D_KERNEL_LOOP": "GPU_1D_KERNEL_LOOP",
+    "PersistentTensor|allocate_persistent": "a Tensor and allocate_temp",
+    r"tensorflow/stream_executor/[\w/]+\.h": "the header under xla/stream_executor",
+}
+SYMPTOMS = (
+    Symptom(
+        "Op type not registered",
+        "Op type not registered '(?P<op>[^']+)'",
+        "registration-dropped",
+        "{op} is not registered: its library is not loaded, or the link left its registrar out.",
+    ),
+    Symptom("No OpKernel was registered", "", "registration-dropped cuda-not-found"),
+    Symptom("No registered '", "' OpKernel for", "registration-dropped cuda-not-found"),
+    Symptom("Could not find device for node", "", "registration-dropped"),
+    Symptom("has no attribute", "module '[0-9a-f]{32,40}' has no", "registration-dropped"),
+    Symptom("Op with name", "(?i)already ?_?exists", "duplicate-registration"),
+    Symptom("Multiple OpKernel registrations", "", "duplicate-registration"),
+    Symptom(
+        "constexpr function return is non-constant",
+        r"absl/.*constexpr function return",
+        "ndebug-mismatch",
+        "nvcc cannot compile the assertions in TensorFlow's Abseil headers.",
+    ),
+)
 
 
 class TensorFlow(Framework):
@@ -20,7 +52,20 @@ class TensorFlow(Framework):
     registrars = (
         "_ZN10tensorflow12OpDefBuilderC",
         "_ZN10tensorflow14kernel_factory17OpKernelRegistrar",
+        "TF_RegisterKernelBuilder",
+        "TF_RegisterOpDefinition",
     )
+    namespaces = r"(tensorflow|tsl|xla|stream_executor|absl|google::protobuf)::|TF_[A-Z]"
+    shared_namespace = "tensorflow"
+    symbol_causes = {  # noqa: RUF012
+        "Mutex::Dtor|DebugFatal|::VerifyUTF8|_assumption_failed": "ndebug-mismatch",
+        "::functor::.*(Gpu|ThreadPool)Device": "missing-definition symbol-not-exported",
+        "string_view": "cxx-standard-mismatch framework-version-mismatch cxx11-abi-mismatch",
+        "^(absl|google)::": "symbol-not-exported framework-version-mismatch cxx11-abi-mismatch",
+    }
+    header_folders = ("tensorflow", "tsl", "xla", "absl", "google", "unsupported", "third_party")
+    removed = REMOVED
+    symptoms = SYMPTOMS
     architectures_variable = "TF_CUDA_COMPUTE_CAPABILITIES"
 
     def describe(self) -> Facts:

@@ -8,7 +8,7 @@ from typing import Any, Mapping, Sequence
 
 from buildfix.cuda_model import release
 from buildfix.errors import usage_error
-from buildfix.frameworks._base import Framework, Ops, existing, pybind11_abi_macros
+from buildfix.frameworks._base import Framework, Ops, Symptom, existing, pybind11_abi_macros
 from buildfix.model import ABI_MACRO, CudaFacts, Facts, Needs, OpLibrary, Registration
 
 FIRST_STABLE_ABI = (2, 9)
@@ -21,13 +21,97 @@ DISPATCH_KEYS = (
     "CompositeImplicitAutograd",
 )
 
+REMOVED = {
+    r"THC/THCAtomics\.cuh": "<ATen/cuda/Atomic.cuh>",
+    r"THC?/\w+\.\w+|THC(udaTensor\w*|State)": "<ATen/ATen.h> and <ATen/cuda/CUDAContext.h>",
+    r"torch/serialize/tensor\.h": "<torch/extension.h>",
+    "THCudaCheck": "C10_CUDA_CHECK, from <c10/cuda/CUDAException.h>",
+    "THCCeilDiv": "at::ceil_div, from <ATen/ceil_div.h>",
+    "THCuda(Malloc|Free)": "c10::cuda::CUDACachingAllocator::raw_alloc and raw_delete",
+    "THCState_getCurrentStream": "at::cuda::getCurrentCUDAStream()",
+    "AT_CHECK|THArgCheck|THError": "TORCH_CHECK",
+    "IntList": "at::IntArrayRef",
+    "torch.utils.ffi": "a C++ op, as in `buildfix init`",
+}
+SYMPTOMS = (
+    Symptom(
+        "Only a single TORCH_LIBRARY",
+        r"register the namespace (?P<space>\w+)",
+        "duplicate-registration",
+        "the namespace {space} has two TORCH_LIBRARY blocks, or its library is loaded twice.",
+        "Keep one block, make the others TORCH_LIBRARY_FRAGMENT, and load one copy of the library.",
+    ),
+    Symptom("Tried to register an operator", "multiple times", "duplicate-registration"),
+    Symptom("previously registered kernel", "", "duplicate-registration"),
+    Symptom("'_OpNamespace'", "has no attribute", "registration-dropped"),
+    Symptom("No such operator", "", "registration-dropped framework-version-mismatch"),
+    Symptom(
+        "does not exist",
+        r"operator \w+::\w+ does not exist",
+        "framework-version-mismatch registration-dropped",
+    ),
+    Symptom("Couldn't load custom C++ ops", "", "framework-version-mismatch registration-dropped"),
+    Symptom(
+        "Could not run '",
+        r"Could not run '(?P<op>[^']+)' with arguments from the '(?P<key>\w+)'",
+        "registration-dropped cuda-not-found",
+        "{op} has no kernel for {key}.",
+        "Build and link the source that has its TORCH_LIBRARY_IMPL for {key}.",
+    ),
+    Symptom(
+        "_get_cuda_arch_flags",
+        r"_get_cuda_arch_flags[^\n]*\n(?:.*\n){0,4}?IndexError",
+        "cuda-arch-mismatch",
+        "torch's builder found no GPU, and so has no architecture to compile for.",
+        "Name the architectures: export TORCH_CUDA_ARCH_LIST='8.0;9.0+PTX'",
+    ),
+    Symptom("Unknown CUDA arch", "", "cuda-arch-mismatch"),
+    Symptom("compatible with the current PyTorch", "CUDA capability", "cuda-arch-mismatch"),
+    Symptom(
+        "The detected CUDA version",
+        r"The detected CUDA version \((?P<toolkit>[\d.]+)\) (?:mismatches|has a minor)",
+        "cuda-version-mismatch",
+        "the toolkit is CUDA {toolkit}, and torch was built with another.",
+    ),
+    Symptom("different CUDA", "compiled with different CUDA", "cuda-version-mismatch"),
+    Symptom("CUDA_HOME environment variable is not set", "", "cuda-not-found"),
+    Symptom("Caffe2 uses CUDA but", "", "cuda-not-found"),
+    Symptom("required version by CUDA", "", "host-compiler-unsupported"),
+    Symptom(
+        "DeprecatedTypeProperties",
+        "(?:cannot|no \\w+) conver.*ScalarType",
+        "removed-api",
+        "Tensor::type() no longer converts to a scalar type.",
+        "Use scalar_type() instead.",
+    ),
+)
+
 
 class Torch(Framework):
     name = "torch"
     aliases = ("pytorch",)
     requirement = "torch"
-    markers = (b"libtorch", b"libc10", b"aoti_torch_", b"_ZN5torch")
+    markers = (
+        b"libtorch",
+        b"libc10",
+        b"aoti_torch_",
+        b"_ZN5torch",
+        b"_ZN3c10",
+        b"_ZN2at",
+        b"_ZNK2at",
+    )
     registrars = ("_ZN5torch7LibraryC", "aoti_torch_library_init", "_ZN3c1017RegisterOperators")
+    unique_registrar = r"_ZL\d+(?:STABLE_)?TORCH_LIBRARY_static_init_(\w+)"
+    namespaces = (
+        r"(at|c10|c10d|caffe2|torch)::|aoti_torch_|TH[A-Z]|pybind11::detail::type_caster<at::"
+    )
+    symbol_causes = {  # noqa: RUF012
+        "pybind11::|THP": "missing-library",
+        r"TensorBase::\w*data_ptr<": "symbol-not-exported",
+    }
+    header_folders = ("ATen", "c10", "caffe2", "torch")
+    removed = REMOVED
+    symptoms = SYMPTOMS
     architectures_variable = "TORCH_CUDA_ARCH_LIST"
 
     def describe(self) -> Facts:

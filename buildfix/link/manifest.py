@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from buildfix.model import Facts
+from buildfix.model import Facts, Stamp
 
 SKIPPABLE = (
     *("cxx11-abi-mismatch", "cxx-standard-mismatch", "cuda-version-mismatch", "openmp-unavailable"),
     *("missing-definition", "missing-library", "library-not-found", "module-init-mismatch"),
     *("registration-dropped", "duplicate-registration", "python-headers-missing", "load-failed"),
+    *("runtime-too-old", "library-version-mismatch"),
 )
 
 
@@ -20,6 +21,7 @@ class Manifest:
     name: str
     python: str
     facts: Facts
+    stamp: Stamp
     libraries: Sequence[str]
     helper_archives: Sequence[str]
     """File names of the archives that the project compiles."""
@@ -33,4 +35,5 @@ class Manifest:
 
     @staticmethod
     def from_dict(values: dict[str, Any]) -> Manifest:
-        return Manifest(**{**values, "facts": Facts.from_dict(values["facts"])})
+        parts = {"facts": Facts.from_dict(values["facts"]), "stamp": Stamp(**values["stamp"])}
+        return Manifest(**{**values, **parts})

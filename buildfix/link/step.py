@@ -6,19 +6,23 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from buildfix import frameworks
-from buildfix.binary.elf import SharedLibrary
-from buildfix.binary.objects import symbol_index
-from buildfix.diagnose import archives, symbols
-from buildfix.diagnose.dependencies import Dependencies, missing_libraries
+from buildfix.binary import fatbin
+from buildfix.binary.archive import symbol_index
+from buildfix.binary.library import SharedLibrary
+from buildfix.binary.objects import ObjectFile
+from buildfix.binary.stamp import stamp_object
+from buildfix.diagnose import archives
+from buildfix.diagnose.dependencies import Dependencies, LoadedLibraries
 from buildfix.diagnose.link_line import LinkLine, parse_link_line
 from buildfix.files import write_if_changed
+from buildfix.link.checks import link_failure, load_problems
 from buildfix.link.manifest import Manifest
-from buildfix.model import Finding
+from buildfix.model import Finding, Stamp
 
 EXCLUDE_LIBS = re.compile(r"--exclude-libs[=, ](?:-Xlinker |-Wl,)?(\S+)")
 
@@ -49,15 +53,13 @@ def _link(manifest: Manifest, command: Sequence[str], scratch: Path) -> LinkResu
     wants_map = in_archives and not any("-Map" in word for word in command)
     mapping = ["-Xlinker", f"-Map={link_map}"] if wants_map else []
     hiding = _hide_excluded(command, line, manifest, scratch / "hidden.map")
+    command = _stamped(command, line, manifest.stamp, scratch / "stamp.o")
     linker = subprocess.run(
         [*command, *mapping, *hiding], stdout=subprocess.PIPE, stderr=subprocess.STDOUT
     )
     output = linker.stdout
     if linker.returncode:
-        text = os.fsdecode(output)
-        return LinkResult(
-            1, output, [*archives.missing_pic(line, text), *symbols.defined_twice(text)]
-        )
+        return LinkResult(1, output, link_failure(os.fsdecode(output), line, manifest))
     listing = link_map.read_bytes() if wants_map else None
     linked = [each for each in in_archives if not listing or archives.was_linked(each, listing)]
 
@@ -65,10 +67,11 @@ def _link(manifest: Manifest, command: Sequence[str], scratch: Path) -> LinkResu
     unchecked = line.output.replace(line.output.with_name(f"{line.output.name}.unchecked"))
     try:
         op = SharedLibrary(unchecked, line.output.name)
-        dependencies = Dependencies(manifest.facts.loaded_libraries, line.libraries)
-        needed = [str(each.path.absolute()) for each in dependencies.not_yet_loaded(op)[1:]]
+        loaded = LoadedLibraries(map(Path, manifest.facts.loaded_libraries))
+        dependencies = Dependencies(op, loaded, linked=line.libraries)
+        needed = [str(each.path.absolute()) for each in dependencies.not_yet_loaded[1:]]
         findings = [
-            *_load_problems(op, dependencies, line, manifest),
+            *load_problems(op, dependencies, line, manifest),
             *(archives.dropped_registrar(manifest.name, m) for m in in_archives if m not in linked),
         ]
         own = archives.registrars_in(line.objects, registrars) if manifest.has_siblings else []
@@ -103,15 +106,10 @@ def _hide_excluded(
     return ["-Xlinker", f"--version-script={script}"]
 
 
-def _load_problems(
-    op: SharedLibrary, dependencies: Dependencies, line: LinkLine, manifest: Manifest
-) -> Iterator[Finding]:
-    missing = list(missing_libraries(op, dependencies)) if manifest.has_build_rpath else []
-    yield from missing
-    # A library that is not found would be reported again through each of its symbols.
-    if not missing or "library-not-found" in manifest.skip_checks:
-        yield from symbols.unresolved_symbols(
-            op, dependencies, line, manifest.facts, manifest.allow_undefined
-        )
-    if manifest.module_name:
-        yield from symbols.module_name_mismatch(op, manifest.module_name)
+def _stamped(command: Sequence[str], line: LinkLine, stamp: Stamp, file: Path) -> list[str]:
+    if stamp.cuda:
+        objects = (ObjectFile(str(path), path.read_bytes()).elf for path in line.objects)
+        code = fatbin.architectures(*filter(None, objects))
+        stamp = replace(stamp, architectures=[str(each) for each in code])
+    file.write_bytes(stamp_object(stamp))
+    return [*command, str(file)]

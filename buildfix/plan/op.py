@@ -44,6 +44,8 @@ def make_plan(
 
     plan = Plan(
         facts=facts,
+        compiler=compiler,
+        stable_abi=kind.stable_abi,
         abi_macros=facts.abi_macros,
         macros=macros,
         op_macros=_name_macros(facts, kind),

@@ -87,7 +87,8 @@ def cache_folder() -> Path:
 
 def _import_and_describe(interpreter: Interpreter, name: str, timeout: int) -> Facts:
     try:
-        return Facts.from_dict(run_task(interpreter.executable, "describe", name, timeout))
+        answer = run_task(interpreter.executable, "describe", name, timeout, trace_loader=True)
+        return Facts.from_dict(answer)
     except TaskError as error:
         slow = " If it is only slow, raise the import-timeout setting." * (
             "finish" in error.outcome

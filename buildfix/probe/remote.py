@@ -26,12 +26,15 @@ class TaskError(Exception):
         self.output = output
 
 
-def run_task(python: str, task: str, argument: object, timeout: int) -> Any:
+def run_task(
+    python: str, task: str, argument: object, timeout: int, trace_loader: bool = False
+) -> Any:
     # An empty working folder keeps a stray `torch/` out of reach, even with "." in PYTHONPATH.
     with tempfile.TemporaryDirectory(prefix="buildfix-") as folder:
         answer, log = Path(folder, "answer.json"), Path(folder, "output.log")
         command = [python, str(START_SCRIPT), task, json.dumps(argument), str(answer)]
-        status = _run(command, log, timeout)
+        tracing = {"LD_DEBUG": "scopes", "LD_DEBUG_OUTPUT": f"{folder}/loader"}
+        status = _run(command, log, timeout, tracing if trace_loader else {})
         if status == 0 and answer.exists():
             return json.loads(answer.read_bytes())
         if status is None:
@@ -43,12 +46,13 @@ def run_task(python: str, task: str, argument: object, timeout: int) -> Any:
         raise TaskError(outcome, _tail(log))
 
 
-def _run(command: list[str], log: Path, timeout: int) -> int | None:
+def _run(command: list[str], log: Path, timeout: int, variables: dict[str, str]) -> int | None:
     with log.open("wb") as output:
         try:
             process = subprocess.Popen(
                 command,
                 cwd=log.parent,
+                env={**os.environ, **variables},
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import importlib.machinery
 import importlib.util
 from types import ModuleType
@@ -16,6 +17,8 @@ def load_library(library: OpLibrary) -> tuple[Any, list[Registration]]:
     registrations: list[Registration] = []
     if library.framework:
         ops, registrations = frameworks.by_name(library.framework).load(library)
+    elif not library.module_name:
+        ctypes.CDLL(library.path)
     if not library.module_name:
         return ops, registrations
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import importlib.util
 import os
+import re
 import sys
 import sysconfig
 from dataclasses import asdict, replace
@@ -31,18 +32,28 @@ def survey(names: Sequence[str]) -> dict[str, Any]:
             search_path=[entry for entry in sys.path if Path(entry).is_dir()],
             packages={name: folder for name, folder in folders.items() if folder},
             pybind11_include_dir=f"{pybind11}/include" if pybind11 else None,
+            program=os.path.realpath("/proc/self/exe"),
         )
     )
 
 
 def describe(name: str) -> dict[str, Any]:
     facts = frameworks.by_name(name).describe()
-    return asdict(replace(facts, loaded_libraries=_loaded_libraries()))
+    return asdict(
+        replace(facts, loaded_libraries=_loaded_libraries(), global_libraries=_global_libraries())
+    )
 
 
 def load(library: dict[str, Any]) -> list[dict[str, Any]]:
     _, registrations = load_library(OpLibrary(**library))
     return [asdict(each) for each in registrations]
+
+
+def import_and_load(arguments: Sequence[Any]) -> list[dict[str, Any]]:
+    packages, library = arguments
+    for name in packages:
+        importlib.import_module(name)
+    return load(library)
 
 
 def driver(_: None) -> dict[str, Any] | None:
@@ -69,3 +80,10 @@ def _loaded_libraries() -> list[str]:
     mappings = os.fsdecode(Path("/proc/self/maps").read_bytes()).splitlines()
     paths = {line.split(maxsplit=5)[-1] for line in mappings if " r-xp " in line}
     return sorted(path for path in paths if ".so" in Path(path).name)
+
+
+def _global_libraries() -> list[str]:
+    """The loader tells these only in its debugging output."""
+    trace = Path(f"{os.environ.get('LD_DEBUG_OUTPUT')}.{os.getpid()}")
+    text = os.fsdecode(trace.read_bytes()) if trace.exists() else ""
+    return [os.path.realpath(path) for path in re.findall(r"add (.*) \[0\] to global scope", text)]

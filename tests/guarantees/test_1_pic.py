@@ -50,4 +50,5 @@ def test_extern_in_an_unnamed_namespace_is_not_blamed_on_pic(env, project):
         "namespace { int get() { extern int tracer; return tracer; } }\nint f() { return get(); }"
     )
     project.define("add_framework_op(op SOURCES op.cc)", {"op.cc": source})
-    assert "missing-pic" not in project.build(env("jax")).fails("tracer").text
+    result = project.build(env("jax")).fails("error[anonymous-namespace-extern]", "tracer")
+    assert "missing-pic" not in result.text

@@ -1,0 +1,109 @@
+"""`buildfix check`."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from buildfix.cli import shared
+from buildfix.cli.terminal import TerminalProgress, show_registrations
+from buildfix.errors import printable, usage_error
+from buildfix.model import Stamp
+from buildfix.settings import load_settings
+
+if TYPE_CHECKING:
+    from buildfix.diagnose.check.files import Checked
+
+
+@click.command(short_help="Tell whether a built file will load here, and if not, why.")
+@click.argument(
+    "files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path)
+)
+@shared.python_option
+@shared.framework_option
+@click.option("--load", is_flag=True, help="Also load each library, in a process of its own.")
+@shared.json_option
+def check(
+    files: tuple[Path, ...], python: str | None, framework: str | None, load: bool, as_json: bool
+) -> None:
+    """Check shared libraries, objects, archives and wheels against the installed framework.
+
+    Nothing in the files is run, unless you give --load.
+
+    \b
+    Examples:
+      buildfix check build/axpy.so
+      buildfix check dist/*.whl --python ~/envs/torch
+      buildfix check axpy.so libkernels.a
+    """
+    with shared.reporting(as_json) as report:
+        from buildfix.diagnose.check.files import Checker
+        from buildfix.diagnose.installed import Installed
+
+        for path in files:
+            if path.exists() and not path.is_file():
+                raise usage_error(f"{path} is not a file.", "Name the libraries themselves.")
+        settings = load_settings(Path.cwd())
+        interpreter = shared.interpreter_here(python, settings)
+        with TerminalProgress() as progress:
+            installed = Installed(interpreter, settings, progress.status, framework)
+            with Checker(installed) as checker:
+                checked = checker.check(files)
+                for each in checked if load else ():
+                    from buildfix.diagnose.check.loading import try_loading
+
+                    progress.status(f"Loading {each.name}")
+                    try_loading(each, installed)
+                report.findings = checker.findings(checked)
+            progress.note(f"Checked against {interpreter}")
+        report.result = {"python": interpreter.executable, "files": list(map(_as_json, checked))}
+        for each in [] if as_json else checked:
+            _show(each)
+
+
+def _as_json(checked: Checked) -> dict[str, object]:
+    facts = checked.process and checked.process.facts
+    registrations = checked.registrations
+    return {
+        "path": checked.name,
+        "kind": checked.kind,
+        "passed": checked.passed,
+        "framework": facts and facts.name,
+        "version": facts and facts.version,
+        "stamp": checked.stamp and asdict(checked.stamp),
+        "registrations": registrations and [asdict(each) for each in registrations],
+    }
+
+
+def _show(checked: Checked) -> None:
+    verb = "load into" if checked.kind == "library" else "link for"
+    if not checked.passed:
+        mark, outcome = (
+            click.style("✗", fg="red"),
+            f"will not work with {checked.process or 'this Python'}",
+        )
+    elif checked.registrations is not None:
+        mark, outcome = click.style("✓", fg="green"), f"loads into {checked.process}"
+    elif checked.process:
+        mark, outcome = click.style("✓", fg="green"), f"will {verb} {checked.process}"
+    else:
+        return
+    click.echo(f"{mark} {printable(checked.name)} {outcome}")
+    if checked.stamp:
+        click.echo(click.style(printable(f"  built for {_described(checked.stamp)}"), dim=True))
+    show_registrations(checked.registrations or [])
+
+
+def _described(stamp: Stamp) -> str:
+    parts = [
+        str(stamp),
+        stamp.stable_abi and f"stable ABI {stamp.stable_abi}",
+        stamp.abi is not None and f"C++11 ABI {stamp.abi}",
+        stamp.standard and f"C++{stamp.standard}",
+        stamp.compiler,
+        stamp.cuda and " ".join([f"CUDA {stamp.cuda} for", *map(str, stamp.architectures)]),
+    ]
+    return ", ".join(str(part) for part in parts if part)

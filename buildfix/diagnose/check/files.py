@@ -1,0 +1,153 @@
+"""Checking the files that a user names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from buildfix.binary import identify
+from buildfix.binary.archive import objects_in
+from buildfix.binary.library import SharedLibrary
+from buildfix.binary.stamp import read_stamp
+from buildfix.diagnose.check import registrations
+from buildfix.diagnose.check.library import check_library
+from buildfix.diagnose.check.objects import check_objects, required_symbols
+from buildfix.diagnose.installed import Installed
+from buildfix.diagnose.process import Process
+from buildfix.diagnose.search_path import shadowed_libraries
+from buildfix.errors import BuildfixError
+from buildfix.iterables import unique
+from buildfix.model import Finding, Registration, Stamp
+from buildfix.probe.framework import choose_framework
+
+
+@dataclass
+class Checked:
+    name: str
+    kind: str
+    process: Process | None = None
+    stamp: Stamp | None = None
+    findings: list[Finding] = field(default_factory=list)
+    library: SharedLibrary | None = None
+    framework: str | None = None
+    """The one that the file is for."""
+    registrations: list[Registration] | None = None
+    """Set once it has been loaded."""
+
+    @property
+    def passed(self) -> bool:
+        return not any(each.is_error for each in self.findings)
+
+
+class Checker(ExitStack):
+    """An unpacked wheel lasts until this is closed."""
+
+    def __init__(self, installed: Installed) -> None:
+        super().__init__()
+        self._installed = installed
+
+    def check(self, paths: Sequence[Path]) -> list[Checked]:
+        kinds = {path: identify.file_kind(path) for path in paths}
+        return [each for path, kind in kinds.items() for each in self._check(path, kind)]
+
+    def findings(self, checked: Sequence[Checked]) -> list[Finding]:
+        """Those of each file, and those that only show between files. Errors first."""
+        libraries = [each.library for each in checked if each.library]
+        archives = [Path(each.name) for each in checked if each.kind == "archive"]
+        findings = [finding for each in checked for finding in each.findings]
+        findings += registrations.duplicates(libraries)
+        if dropped := registrations.dropped_from(archives, libraries):
+            findings = [each for each in findings if each.code != "registration-dropped"]
+            findings.append(
+                registrations.left_out(dropped, libraries[0].name if libraries else None)
+            )
+        findings += shadowed_libraries(self._installed.interpreter)
+        return sorted(unique(findings, key=lambda f: f.message), key=lambda f: not f.is_error)
+
+    def _check(self, path: Path, kind: str) -> Iterator[Checked]:
+        if kind == "library":
+            # The frameworks' loaders follow a link, and so $ORIGIN does.
+            yield self._library(identify.open_library(path.resolve(), path.name), str(path))
+        elif kind == "wheel":
+            yield from self._wheel(path)
+        else:
+            objects = list(objects_in(path))
+            required = required_symbols(objects)
+            result = self._prepare(Checked(str(path), kind), identify.framework_named_in(required))
+            if result.process:
+                result.findings += check_objects(path, objects, required, result.process)
+            yield result
+
+    def _library(self, library: SharedLibrary, name: str) -> Checked:
+        result = Checked(name, "library", stamp=read_stamp(library.elf), library=library)
+        framework = identify.required_framework(library)
+        packages = self._installed.interpreter.packages
+        mentioned = None if framework else identify.mentioned_framework(library, packages)
+        owner = next(
+            (
+                n
+                for n, folder in packages.items()
+                if str(library.path).startswith(str(Path(folder).resolve()))
+            ),
+            None,
+        )
+        self._prepare(result, owner or framework or mentioned)
+        if result.process:
+            result.findings += check_library(
+                library, result.process, None if owner else result.framework
+            )
+        return result
+
+    def _prepare(self, result: Checked, framework: str | None) -> Checked:
+        installed, result.framework = self._installed, framework
+        result.process = installed.process(installed.chosen or framework or installed.default)
+        if framework and framework not in installed.interpreter.packages:
+            result.process = None
+            try:
+                choose_framework(installed.interpreter, framework, installed.settings)
+            except BuildfixError as error:
+                result.findings += error.findings
+        return result
+
+    def _wheel(self, path: Path) -> Iterator[Checked]:
+        import tempfile
+
+        from buildfix.binary.wheel import unpack_libraries
+
+        root = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="buildfix-")))
+        files = [each for each in unpack_libraries(path, root) if _is_library(each)]
+        libraries = [identify.open_library(each, str(each.relative_to(root))) for each in files]
+        # A search path that starts at $ORIGIN can lead into the environment's other packages.
+        for site in map(Path, self._installed.interpreter.search_path):
+            for package in (each for each in site.iterdir() if each.is_dir()):
+                with suppress(FileExistsError):
+                    (root / package.name).symlink_to(package)
+
+        needed = {name for library in libraries for name in library.needed}
+        roots = [each for each in libraries if each.soname not in needed or read_stamp(each.elf)]
+        checked = [self._library(each, f"{path}:{each.name}") for each in roots]
+        # A wheel can hold one op several times, for several releases.
+        served = {
+            each.library.path.name
+            for each in checked
+            if each.library and each.stamp and each.passed
+        }
+        yield from (
+            each
+            for each in checked
+            if each.passed or not (each.stamp and each.library and each.library.path.name in served)
+        )
+        if not checked:
+            fix = "Check that the build installs the op into the package."
+            finding = Finding(
+                "no-ops", f"{path.name} holds no shared library.", fix, severity="warning"
+            )
+            yield Checked(str(path), "wheel", findings=[finding])
+
+
+def _is_library(path: Path) -> bool:
+    """A wheel can hold a linker script or a link's text under a library's name."""
+    with path.open("rb") as file:
+        return not file.read(4).decode(errors="replace").isprintable()

@@ -1,0 +1,52 @@
+"""A library's CUDA, held against the framework's and the machine's."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from buildfix.binary import fatbin
+from buildfix.binary.elf import Elf
+from buildfix.cuda_model import release
+from buildfix.diagnose.dependencies import Dependencies
+from buildfix.model import Facts, Finding, Stamp
+
+
+def code_for_gpus(name: str, *files: Elf) -> Iterator[Finding]:
+    if not (code := fatbin.architectures(*files)):
+        return
+    from buildfix.probe.cuda.driver import find_driver
+
+    driver = find_driver()
+    for gpu, number in dict(driver.gpus if driver else ()).items():
+        if not any(fatbin.runs_on(each, int(number)) for each in code):
+            yield Finding(
+                "cuda-arch-mismatch",
+                f"{name} has no code for this machine's {gpu} (sm_{number}).",
+                f"Rebuild it with {number} among its architectures: "
+                f"-DCMAKE_CUDA_ARCHITECTURES={number}",
+                [f"it has {' '.join(map(str, code))}"],
+            )
+
+
+def second_runtime(
+    dependencies: Dependencies, stamp: Stamp | None, facts: Facts | None
+) -> Iterator[Finding]:
+    """Two runtimes share no streams, handles or error state."""
+    runtimes = {
+        match[1]: f"it loads {library.path}"
+        for library in dependencies.scope
+        if (match := re.match(r"libcudart(?:-\w+)?\.so\.(\d+)", library.soname))
+    }
+    if stamp and stamp.cuda and release(stamp.cuda):
+        runtimes.setdefault(str(release(stamp.cuda)[0]), f"it was built with CUDA {stamp.cuda}")
+    if runtimes and facts and facts.cuda and facts.cuda.version:
+        runtimes[str(release(facts.cuda.version)[0])] = f"{facts} uses CUDA {facts.cuda.version}"
+    if len(runtimes) > 1:
+        yield Finding(
+            "cuda-version-mismatch",
+            f"{dependencies.root.name} would put two CUDA runtimes into the process: "
+            f"{' and '.join(sorted(runtimes))}.",
+            "Rebuild it with the framework's major version of CUDA; `buildfix doctor` shows which.",
+            list(runtimes.values()),
+        )

@@ -1,0 +1,159 @@
+"""Needed libraries that are missing, too old or shadowed."""
+
+from __future__ import annotations
+
+import glob
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from buildfix.binary.identify import framework_named_in
+from buildfix.binary.library import SharedLibrary, Version
+from buildfix.binary.names import demangle
+from buildfix.cuda_model import DRIVER_LIBRARIES, release
+from buildfix.diagnose.catalogue import page
+from buildfix.diagnose.dependencies import Dependencies
+from buildfix.diagnose.process import Process
+from buildfix.diagnose.symbols.report import other_release_fix
+from buildfix.model import Finding
+
+# Why a library of this name would be there in another version only.
+VERSIONED = {
+    "libcudnn": "cudnn-mismatch",
+    "libpython": "python-version-mismatch",
+    r"lib(cu|nv|nccl|npp)": "cuda-version-mismatch",
+    r"lib(c|m|stdc\+\+|gcc_s|gomp)\.so": "runtime-too-old",
+}
+
+
+def version_cause(library: str) -> str | None:
+    return next((code for start, code in VERSIONED.items() if re.match(start, library)), None)
+
+
+def _cause_in(library: str) -> str:
+    usual = "framework" if framework_named_in([library]) else "library"
+    return version_cause(library) or f"{usual}-version-mismatch"
+
+
+def missing_libraries(dependencies: Dependencies, process: Process) -> Iterator[Finding]:
+    for name, user in dependencies.unfound.items():
+        nearby = [*_nearby(name, dependencies.root.path.parent)]
+        yield missing_library(user.name, name, process, nearby)
+
+
+def missing_library(user: str, name: str, process: Process, nearby: list[Path]) -> Finding:
+    message = f"{user} needs {name}, which the loader will not find."
+    if name in DRIVER_LIBRARIES:
+        return Finding("library-not-found", message, "Run it on a machine with the NVIDIA driver.")
+    for path in (*nearby, *process.environment_libraries(glob.escape(name))):
+        fix = f"Link with -Wl,-rpath,{path.parent}, or add that folder to LD_LIBRARY_PATH."
+        if path in process.framework_libraries and process.facts:
+            fix = f"Import {process.facts.name} before the library is loaded."
+        return Finding("library-not-found", message, fix, [f"it is at {path}"])
+    return _other_version(user, name, process) or Finding(
+        "library-not-found", message, page("library-not-found").fix
+    )
+
+
+def _nearby(name: str, folder: Path) -> Iterator[Path]:
+    if "/" not in name:
+        yield from folder.glob(glob.escape(name))
+        yield from folder.glob(f"*/{glob.escape(name)}")
+
+
+def _other_version(user: str, name: str, process: Process) -> Finding | None:
+    facts = process.facts
+    if facts and framework_named_in([name]) == facts.name:
+        if re.search("cuda|gpu", name) and not facts.cuda:
+            message = f"{user} is built for CUDA, but {facts} is a CPU build."
+            fix = f"Install a CUDA build of {facts.name}, or rebuild it against this one."
+            return Finding("cuda-version-mismatch", message, fix, [f"it needs {name}"])
+        message = f"{user} was built for another release than {facts}."
+        evidence = [f"it needs {name}, which this release does not have"]
+        return Finding("framework-version-mismatch", message, other_release_fix(facts), evidence)
+    stem = re.sub(r"(?<=^libpython).*|\.so.*", "", name)
+    pattern = f"{glob.escape(stem)}.so.*"
+    others = [
+        *process.environment_libraries(pattern),
+        *(p for p in process.loaded.paths if p.match(pattern)),
+    ]
+    if (code := version_cause(name)) and (others or code == "python-version-mismatch"):
+        message = f"{user} needs {name}, but this environment has another version."
+        return Finding(code, message, page(code).fix, [f"it has {path}" for path in others[:1]])
+    return None
+
+
+def missing_versions(dependencies: Dependencies) -> Iterator[Finding]:
+    for user in dependencies.not_yet_loaded:
+        lacking: dict[SharedLibrary, list[Version]] = {}
+        for version in user.needed_versions:
+            provider = dependencies.found.get(version.library)
+            if provider and provider.versions and version.name not in provider.versions.values():
+                lacking.setdefault(provider, []).append(version)
+        for provider, versions in lacking.items():
+            yield _too_old(user, provider, versions, dependencies)
+
+
+def _too_old(
+    user: SharedLibrary,
+    provider: SharedLibrary,
+    versions: list[Version],
+    dependencies: Dependencies,
+) -> Finding:
+    needed = max((each.name for each in versions), key=_numbers)
+    family = needed.rpartition("_")[0]
+    present = [name for name in provider.versions.values() if name.rpartition("_")[0] == family]
+    newest = max(present, key=_numbers, default="none of that kind")
+    evidence = [f"Python loads {provider.path}, whose newest is {newest}"]
+    code = _cause_in(provider.soname)
+    fix = page(code).fix
+    hidden = dependencies.shadowed.get(provider.soname)
+    if hidden and needed in hidden.versions.values():
+        evidence += [f"{hidden.path} has it, but comes too late"]
+        fix = f"Start Python with LD_PRELOAD={hidden.path}, or rebuild with an older compiler."
+    message = f"{user.name} needs {needed}, which this {provider.soname} does not have."
+    return Finding(code, message, fix, evidence)
+
+
+def other_symbol_version(user: SharedLibrary, symbol: str, version: Version) -> Finding:
+    code = _cause_in(version.library)
+    message = f"{user.name} was linked with another version of {version.library}."
+    evidence = [f"it needs {demangle(symbol)}@{version.name}, and finds another version of that"]
+    return Finding(code, message, page(code).fix, evidence)
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d{1,9}", version)]
+
+
+def shadowing(dependencies: Dependencies, name: str, lost: list[str]) -> Finding:
+    """`lost` are the symbols that only the hidden library has."""
+    taken, hidden = dependencies.found[name], dependencies.shadowed[name]
+    is_loaded = taken in dependencies.loaded
+    return Finding(
+        "library-shadowed",
+        f"the loader takes another {name} than {dependencies.root.name} was linked with.",
+        "Give your copy another soname, or link it statically."
+        if is_loaded
+        else f"Take {taken.path.parent} out of LD_LIBRARY_PATH.",
+        [
+            f"it takes {taken.path}, "
+            + ("which is loaded first" if is_loaded else "which it finds first"),
+            f"it hides {hidden.path}",
+            *(f"only that one has {symbol}" for symbol in lost[:1]),
+        ],
+        "error" if lost else "warning",
+    )
+
+
+def executable_stacks(dependencies: Dependencies, libc: str) -> Iterator[Finding]:
+    is_refused = release(libc) >= (2, 41)
+    for library in dependencies.not_yet_loaded:
+        if library.has_executable_stack:
+            yield Finding(
+                "executable-stack",
+                f"{library.name} asks for an executable stack, which glibc refuses from 2.41 on.",
+                page("executable-stack").fix,
+                [f"this machine has {libc}"],
+                "error" if is_refused else "warning",
+            )

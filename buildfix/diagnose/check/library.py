@@ -1,0 +1,87 @@
+"""Every check of one shared library."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+
+from buildfix.binary.library import SharedLibrary, shared_library
+from buildfix.binary.names import demangle
+from buildfix.binary.stamp import read_stamp
+from buildfix.diagnose.check import gpu, libraries, modules, registrations
+from buildfix.diagnose.check.release import stamp_mismatch
+from buildfix.diagnose.check.unresolved import unresolved
+from buildfix.diagnose.dependencies import Dependencies
+from buildfix.diagnose.process import Process
+from buildfix.diagnose.symbols.guess import ABI
+from buildfix.diagnose.symbols.report import undefined_symbols
+from buildfix.diagnose.symbols.verdict import Scene
+from buildfix.model import Finding
+
+MAX_NEIGHBOURS = 50
+
+
+def check_library(library: SharedLibrary, process: Process, framework: str | None) -> list[Finding]:
+    """`framework` is the one that the file is for, if it is for any."""
+    dependencies, stamp, facts = (
+        process.dependencies(library),
+        read_stamp(library.elf),
+        process.facts,
+    )
+    mismatch = stamp and facts and stamp_mismatch(library.name, stamp, facts)
+    # A library that is missing or too old would be reported again through each of its symbols.
+    findings = [
+        *libraries.missing_libraries(dependencies, process),
+        *libraries.missing_versions(dependencies),
+    ]
+    is_same_release = bool(stamp and facts and stamp.version == facts.version)
+    findings = findings or list(_symbol_problems(dependencies, process, is_same_release))
+    if mismatch:
+        findings = _under(mismatch, findings)
+    if library in process.loaded:
+        return findings
+
+    below = (registrations.registers(each, None) for each in dependencies.not_yet_loaded[1:])
+    registers = registrations.registers(library, framework) or any(below)
+    findings += modules.module_problems(library, process, registrations.registers(library, None))
+    findings += gpu.second_runtime(dependencies, stamp, facts)
+    findings += gpu.code_for_gpus(library.name, library.elf)
+    findings += libraries.executable_stacks(dependencies, os.confstr("CS_GNU_LIBC_VERSION") or "")
+    if framework and not (registers or findings or modules.init_functions(library)):
+        findings.append(registrations.nothing_registered(library, framework))
+    return findings
+
+
+def _symbol_problems(
+    dependencies: Dependencies, process: Process, is_same_release: bool
+) -> Iterator[Finding]:
+    scope = [*dependencies.scope, *process.global_scope]
+    if dependencies.root in process.loaded:  # It may have come in beside what it calls.
+        scope += filter(None, map(shared_library, process.framework_libraries))
+    missing = {each: unresolved(each, scope) for each in dependencies.not_yet_loaded}
+    for name, hidden in dependencies.shadowed.items():
+        taken = dependencies.found[name]
+        if taken.path in process.framework_libraries:
+            continue
+        lost = {need for needs in missing.values() for need in needs if hidden.exports(*need)}
+        missing = {user: [n for n in needs if n not in lost] for user, needs in missing.items()}
+        if lost or taken not in process.loaded:
+            yield libraries.shadowing(dependencies, name, sorted(demangle(n.symbol) for n in lost))
+
+    for user, needs in missing.items():
+        outdated = [n for n in needs if n.version and any(each.exports(n.symbol) for each in scope)]
+        if outdated and (version := outdated[0].version):
+            yield libraries.other_symbol_version(user, outdated[0].symbol, version)
+        elif needs:
+            own = [each.path for each in dependencies.not_yet_loaded]
+            beside = sorted(user.path.parent.glob("lib*.[sa]*"))[:MAX_NEIGHBOURS]
+            scene = Scene(user.name, process, [*own, *beside], has_these_headers=is_same_release)
+            yield from undefined_symbols([need.symbol for need in needs], scene)
+
+
+def _under(mismatch: Finding, findings: list[Finding]) -> list[Finding]:
+    """The stamp explains the rest, but a change of ABI is worth knowing for itself."""
+    if findings and findings[0].code == ABI != mismatch.code:
+        return [findings[0], mismatch]
+    return [replace(mismatch, evidence=findings[0].evidence if findings else ())]

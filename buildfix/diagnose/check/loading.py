@@ -1,0 +1,33 @@
+"""`check --load`: loading a library in a process of its own."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, replace
+
+from buildfix.binary.identify import inspect
+from buildfix.diagnose.check.files import Checked
+from buildfix.diagnose.installed import Installed
+from buildfix.diagnose.log.explain import explain_lines, surroundings
+from buildfix.model import Finding, Registration
+from buildfix.probe.remote import TaskError, run_task
+
+
+def try_loading(checked: Checked, installed: Installed) -> None:
+    if not (checked.library and checked.process):
+        return
+    op, facts = inspect(checked.library), checked.process.facts
+    python, timeout = installed.interpreter.executable, installed.settings.import_timeout
+    imports = [facts.name] if facts else []
+    library = asdict(replace(op, framework=checked.framework))
+    try:
+        answer = run_task(python, "import_and_load", [imports, library], timeout)
+    except TaskError as error:
+        message = f"loading {checked.library.name} into {checked.process} {error.outcome}."
+        if checked.passed:
+            around = surroundings(installed, [], is_this_machine=True)
+            checked.findings += explain_lines(error.output, around)
+        fix = "Check the libraries that it links, and its static initialisers."
+        fix = fix if checked.passed else "Start with the finding above."
+        checked.findings.append(Finding("load-failed", message, fix, error.output))
+    else:
+        checked.registrations = [Registration(**each) for each in answer]

@@ -1,0 +1,96 @@
+"""What a Python module needs beyond its symbols."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from buildfix.binary.library import SharedLibrary, shared_library
+from buildfix.binary.names import Name
+from buildfix.diagnose.catalogue import page
+from buildfix.diagnose.process import Process
+from buildfix.diagnose.symbols.guess import is_frameworks
+from buildfix.diagnose.symbols.twins import side_by_side
+from buildfix.model import Finding
+
+PYTHON_TAG = re.compile(r"\.cpython-(\d)(\d+)\w*-")
+INTERNALS_TAG = re.compile(rb"__pybind11_internals_v\w+")
+TYPE_NAME = re.compile(rb"N\d\w{4,80}E(?=\0)")
+
+
+def init_functions(library: SharedLibrary) -> list[str]:
+    names = library.names_holding(b"PyInit_")
+    return sorted(name for name in names if name.startswith("PyInit_") and library.exports(name))
+
+
+def module_name_mismatch(
+    library: SharedLibrary, name: str, is_buildfix_link: bool
+) -> Iterator[Finding]:
+    if library.exports(f"PyInit_{name}"):
+        return
+    defined = init_functions(library)
+    other = defined[0].removeprefix("PyInit_") if defined else "the module"
+    yield Finding(
+        "module-init-mismatch",
+        f"Python cannot import {library.name}: it has no PyInit_{name}.",
+        f"Write PYBIND11_MODULE({name}, m), or "
+        + (
+            "give the op the module's OUTPUT_NAME."
+            if is_buildfix_link
+            else f"name the file after {other}."
+        ),
+        [f"it has {each}" for each in defined[:3]],
+    )
+
+
+def module_problems(library: SharedLibrary, process: Process, registers: bool) -> Iterator[Finding]:
+    file = library.path.name
+    name, tag = file.partition(".")[0], PYTHON_TAG.search(file)
+    has_init = bool(init_functions(library))
+    # A library that registers ops may be meant for load_library, whatever its name.
+    if not registers and (tag or (has_init and not name.startswith("lib"))):
+        yield from module_name_mismatch(library, name, is_buildfix_link=False)
+    interpreter = process.interpreter
+    if tag and has_init and interpreter and not file.endswith(interpreter.module_suffix):
+        yield Finding(
+            "python-version-mismatch",
+            f"{library.name} is a module for Python {tag[1]}.{tag[2]}, "
+            f"but this is {interpreter.version}.",
+            page("python-version-mismatch").fix,
+            [f"this Python imports *{interpreter.module_suffix}"],
+        )
+    if has_init:
+        yield from _other_internals(library, process)
+
+
+def _other_internals(library: SharedLibrary, process: Process) -> Iterator[Finding]:
+    """Modules share pybind11's types only under equal tags."""
+    facts = process.facts
+    if not (facts and facts.module.libraries and _binds_types_of(library, facts.name)):
+        return
+    for path in map(Path, facts.module.libraries):
+        tags = [_internals_tag(each) for each in (library, shared_library(path)) if each]
+        if len(set(tags)) > 1 and all(tags):
+            yield Finding(
+                "pybind11-abi-mismatch",
+                f"{library.name} cannot take or return the C++ classes that {process} binds.",
+                page("pybind11-abi-mismatch").fix,
+                side_by_side((f"{library.name} has", tags[0]), (f"{path.name} has", tags[1])),
+                "warning",
+            )
+
+
+def _binds_types_of(library: SharedLibrary, framework: str) -> bool:
+    names = (Name(f"_ZTS{each.decode()}") for each in _constants(library, TYPE_NAME))
+    return any(is_frameworks(name, framework) for name in names)
+
+
+def _internals_tag(library: SharedLibrary) -> str:
+    return next(_constants(library, INTERNALS_TAG), b"").decode()
+
+
+def _constants(library: SharedLibrary, pattern: re.Pattern[bytes]) -> Iterator[bytes]:
+    for section in library.elf.sections_named(".rodata"):
+        matches = pattern.finditer(library.elf.data, section.offset, section.offset + section.size)
+        yield from (match[0] for match in matches)

@@ -1,0 +1,21 @@
+"""Looking up every undefined symbol, as the loader would."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from buildfix.binary.library import Need, SharedLibrary
+
+SANITIZER_SYMBOL = re.compile(r"__(asan|hwasan|lsan|msan|tsan|ubsan|sanitizer)_")
+
+
+def unresolved(library: SharedLibrary, scope: Sequence[SharedLibrary]) -> list[Need]:
+    """A sanitizer's runtime is taken to be preloaded."""
+    missing = [need for need in library.needs if not SANITIZER_SYMBOL.match(need.symbol)]
+    for provider in scope:
+        if not missing:
+            break
+        missing = [need for need in missing if not provider.exports(*need)]
+        provider.release_memory()
+    return sorted(missing, key=lambda need: need.symbol)

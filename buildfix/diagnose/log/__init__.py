@@ -1,0 +1,1 @@
+"""The cause behind the messages in a log."""

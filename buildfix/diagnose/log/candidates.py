@@ -1,0 +1,39 @@
+"""Findings for causes that a message suggests, but does not prove."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from buildfix.diagnose.catalogue import page
+from buildfix.iterables import unique
+from buildfix.model import Finding
+
+MAX_CANDIDATES = 3
+
+
+def candidates(
+    codes: Sequence[str], evidence: Sequence[str], message: str = "", fix: str = ""
+) -> list[Finding]:
+    """The evidence, the message and the fix are for the first."""
+    first, *others = (_from_page(code) for code in dict.fromkeys(codes))
+    tell = first.evidence if others else []
+    first = replace(
+        first, message=message or first.message, fix=fix or first.fix, evidence=[*evidence, *tell]
+    )
+    if not others:
+        return [first]
+    return with_alternatives(
+        replace(first, message=f"likeliest: {first.message}"), [each.code for each in others]
+    )
+
+
+def with_alternatives(first: Finding, codes: Sequence[str]) -> list[Finding]:
+    others = (replace(each, message=f"or: {each.message}") for each in map(_from_page, codes))
+    return unique([first, *others], key=lambda each: each.code)[:MAX_CANDIDATES]
+
+
+def _from_page(code: str) -> Finding:
+    known = page(code)
+    cause = known.cause if known.cause[1].isupper() else known.cause[0].lower() + known.cause[1:]
+    return Finding(code, cause, known.fix, [f"to tell: {known.test}"] if known.test else [])

@@ -1,0 +1,53 @@
+"""What one message says."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from buildfix.diagnose.log.reader import Place, Trigger
+from buildfix.frameworks._base import Symptom
+
+
+@dataclass(frozen=True)
+class Clue:
+    kind: str
+    """One of symbol, library, link-library, header, compile and plain."""
+    codes: Sequence[str] = ()
+    subject: str = ""
+    """The symbol, library or header."""
+    file: str = ""
+    """The built file that it is about."""
+    message: str = ""
+    fix: str = ""
+    at_link: bool = False
+    is_root: bool = False
+    """Whether it is a cause even where the tool calls it a warning."""
+
+
+class Rule(NamedTuple):
+    trigger: Trigger
+    read: Callable[[Place], Clue | None]
+
+
+def rule(trigger: Trigger, pattern: str, make: Callable[..., Clue | None]) -> Rule:
+    """`make` gets the pattern's named groups."""
+
+    def read(place: Place) -> Clue | None:
+        following = place.after(1000) if "\\n" in pattern else ""
+        match = re.search(pattern, place.line + following)
+        return make(**match.groupdict("")) if match else None
+
+    return Rule(trigger, read)
+
+
+def symptom_rule(symptom: Symptom) -> Rule:
+    def make(**groups: str) -> Clue:
+        message, fix = (text.format(**groups) for text in (symptom.message, symptom.fix))
+        return Clue(
+            "plain", symptom.codes.split(), file=groups.get("file", ""), message=message, fix=fix
+        )
+
+    return rule(symptom.trigger, symptom.pattern, make)

@@ -1,0 +1,59 @@
+"""Messages of nvcc's driver, the CUDA runtime, cuDNN, and of CMake's search for them."""
+
+from __future__ import annotations
+
+from buildfix.diagnose.log.clue import symptom_rule
+from buildfix.frameworks._base import Symptom
+
+ARCH, VERSION, ABSENT = "cuda-arch-mismatch", "cuda-version-mismatch", "cuda-not-found"
+OLD_DRIVER = (
+    "the NVIDIA driver is older than the CUDA that runs on it.",
+    "Upgrade the driver, or use an older CUDA.",
+)
+NO_CODE = "the library has no code for this GPU."
+
+SYMPTOMS = (
+    Symptom(
+        "Unsupported gpu architecture",
+        r"architecture '(?P<name>[^']*)'",
+        ARCH,
+        "this nvcc does not know {name}.",
+        "Remove it from the architectures, "
+        "or take a toolkit that `nvcc --list-gpu-arch` lists it in.",
+    ),
+    Symptom("is not defined for option 'gpu-", "", ARCH),
+    Symptom("no kernel image is available", "", ARCH, NO_CODE),
+    Symptom("invalid device function", "", f"{ARCH} {VERSION}", NO_CODE),
+    Symptom("CUDA_ERROR_NO_BINARY_FOR_GPU", "", ARCH, NO_CODE),
+    Symptom("requires .target sm_", "", ARCH),
+    Symptom("CUDA_ARCHITECTURES", "is empty|must be (?:non-empty|valid)|but no GPU", ARCH),
+    Symptom("unsupported toolchain", "PTX", VERSION, *OLD_DRIVER),
+    Symptom("CUDA_ERROR_UNSUPPORTED_PTX_VERSION", "", VERSION, *OLD_DRIVER),
+    Symptom("driver version is insufficient", "", VERSION, *OLD_DRIVER),
+    Symptom("driver on your system is too old", "", VERSION, *OLD_DRIVER),
+    Symptom("Unsupported .version", "", VERSION),
+    Symptom("toolkit headers are incompatible", "", VERSION),
+    Symptom("but the CUDA headers say", "", VERSION),
+    Symptom(
+        "nvcc",
+        r"nvcc'?:? (?:command )?(?:not found|No such file|was not found)|"
+        r"(?:No such file or directory|[Ff]ailed to find|[Cc]ould not find"
+        r"|[Cc]annot find):? '?\S*nvcc\b",
+        ABSENT,
+    ),
+    Symptom("No CMAKE_CUDA_COMPILER could be found", "", ABSENT),
+    Symptom("Could NOT find CUD", "^(?!-- )", ABSENT),
+    Symptom("CUDA_TOOLKIT_ROOT_DIR", "not found|Specify", ABSENT),
+    Symptom("libdevice not found", "", ABSENT),
+    Symptom(
+        "ot compiled with ",
+        "Error.*[Nn]ot compiled with (?:GPU|CUDA) support",
+        ABSENT,
+        "the op was built without its CUDA code, as its build found no toolkit.",
+    ),
+    Symptom("Loaded runtime CuDNN library", "", "cudnn-mismatch"),
+    Symptom("cuDNN version incompatibility", "", "cudnn-mismatch"),
+    Symptom("VERSION_MISMATCH", "CUDNN_STATUS", "cudnn-mismatch"),
+)
+
+RULES = tuple(map(symptom_rule, SYMPTOMS))

@@ -1,0 +1,109 @@
+"""Messages of bfd, gold, lld, mold and nvlink, and of the linkers of other systems."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from buildfix.binary.names import Name
+from buildfix.diagnose.log.clue import Clue, Rule, rule, symptom_rule
+from buildfix.diagnose.log.reader import Place
+from buildfix.frameworks._base import Symptom
+
+CUDA_LIBRARY = re.compile(r"(lib)?(cuda|cublas|cusparse|cusolver|cufft|curand|cudnn|culibos|nvrtc)")
+QUOTED = r"""['"] ?(?P<symbol>[^'"]+?) ?['"]"""
+NAME = re.compile(r"\b_Z\w+|(?:\w{1,100}::){0,9}\(anonymous namespace\)::[\w:]+")
+# Only a location and the quotes stay as they are in every language.
+TRANSLATED = (
+    r"^(?!.*(?:R_[A-Z]|warning|; |\bDWARF)).*?(?:0x[0-9a-f]+\)|[^:\d]:\d+): "
+    rf"(?:[^:'\"]+: )?[^:'\"]*{QUOTED}[^:'\"]*$"
+)
+
+
+def _undefined(symbol: str) -> Clue:
+    name = re.sub(r"@+[\w.]+$", "", symbol.strip())
+    return Clue("symbol", subject=name, at_link=True, is_root=True)
+
+
+def _undefined_on_macos(symbol: str) -> Clue:
+    return Clue("symbol", subject=symbol.removeprefix("_"), file="elsewhere", at_link=True)
+
+
+def _not_found(library: str) -> Clue:
+    name = Path(library.lstrip(":")).name
+    codes = ["missing-library", *["cuda-not-found"] * bool(CUDA_LIBRARY.match(name))]
+    message = f"the linker cannot find {name if '.' in name else f'lib{name}'}."
+    return Clue("link-library", codes, name, message=message, at_link=True)
+
+
+def _needed_not_found(library: str, file: str) -> Clue:
+    return Clue("library", subject=library, file=file, is_root=True)
+
+
+def _relocation(line: str) -> Clue | None:
+    if name := next((each for each in NAME.findall(line) if Name(each).is_anonymous), None):
+        return _undefined(name)
+    if hidden := re.search(rf"undefined (?:hidden|protected) symbol {QUOTED}", line):
+        return _undefined(hidden["symbol"])
+    if "PIC" not in line and "TPOFF" not in line:
+        return None
+    member = re.search(r"(?<![^\s:])([^\s:(]+\.a)\(([^)]+)\)|(?<![^\s:])([^\s:(]+\.o)\b", line)
+    message = f"{member[0]} was compiled without -fPIC." if member else ""
+    file = (member[1] or member[3]) if member else ""
+    return Clue("plain", ["missing-pic"], file=file, message=message, is_root=True)
+
+
+def _translated(symbol: str) -> Clue | None:
+    return _undefined(symbol) if re.fullmatch(r"[\w.$@]+|.*(\(|::).*", symbol) else None
+
+
+def _translated_with_line_number(place: Place) -> Clue | None:
+    """With -g there is no offset, and the message can come a line after the linker's name."""
+    if not re.search(r"\bld: ", place.line):
+        return None
+    lines = [place.line, *place.after(1000).splitlines()[1:2]]
+    match = next(filter(None, (re.search(TRANSLATED, line) for line in lines)), None)
+    return _translated(match["symbol"]) if match else None
+
+
+SYMPTOMS = (
+    Symptom("Undefined reference to '", "nvlink", "missing-device-link"),
+    Symptom("Unresolved extern function", "", "missing-device-link"),
+    Symptom("multiple definition of", "", "duplicate-definition"),
+    Symptom("duplicate symbol", "", "duplicate-definition"),
+    Symptom("DSO missing from command line", "", "missing-library"),
+)
+NOT_FOUND = r"(?:cannot find|unable to find library|library not found for) -l(?P<library>:?[^\s:]+)"
+BUILT_FILE = r"'(?P<library>[^']+\.(?:a|so[\d.]*))', needed by"
+
+RULES = (
+    rule("undefined reference to", rf"undefined reference to (?:symbol )?{QUOTED}", _undefined),
+    rule(
+        "error: undefined ",
+        r"error: undefined (?:hidden |protected )?(?:symbol|reference): (?P<symbol>.+)",
+        _undefined,
+    ),
+    rule("hidden symbol", rf"hidden symbol {QUOTED} (?:isn't|is not) defined", _undefined),
+    rule(", referenced from:", r'"(?P<symbol>[^"]+)", referenced from:', _undefined_on_macos),
+    rule(
+        "unresolved external symbol",
+        r"symbol (?:\"[^\"]*\" \()?(?P<symbol>[^\s)]+)",
+        _undefined_on_macos,
+    ),
+    rule("+0x", TRANSLATED, _translated),
+    Rule("ld: ", _translated_with_line_number),
+    *(rule(start, r"(?P<line>.*)", _relocation) for start in ("R_X86_64_", "R_AARCH64_")),
+    rule("unsupported dynamic reloc", r"(?P<line>.*)", _relocation),
+    *(rule(f"{end} -l", NOT_FOUND, _not_found) for end in ("find", "library", "found for")),
+    rule(
+        "ld: ", r"\bld: (?:[^:'-]*[ '])?-l(?P<library>:?[\w.+-]+)'?[^:'-]*(?::[^:]*)?$", _not_found
+    ),
+    rule("library not found: ", r"library not found: (?P<library>\S+)", _not_found),
+    rule("', needed by", BUILT_FILE, _not_found),
+    rule(
+        ", needed by ",
+        r"(?<!\S)(?P<library>lib\S+), needed by (?P<file>\S+), not found",
+        _needed_not_found,
+    ),
+    *map(symptom_rule, SYMPTOMS),
+)

@@ -1,0 +1,117 @@
+"""Messages of the dynamic loader and of Python's import."""
+
+from __future__ import annotations
+
+from buildfix.diagnose.check.libraries import version_cause
+from buildfix.diagnose.log.clue import Clue, rule, symptom_rule
+from buildfix.frameworks._base import Symptom
+
+FILE = r"(?:Error: |: |^)(?P<file>[^:\n'\"(]+?\.so[\d.]*)"
+SOME_FILE = rf"(?:{FILE}: )?"
+
+
+def _undefined(file: str, symbol: str, version: str = "") -> Clue:
+    if cause := version_cause(version):
+        return Clue("plain", [cause, "library-shadowed"], file=file)
+    if version.startswith(("GLIBC", "CXXABI")):
+        return _too_old(file, version)
+    return Clue("symbol", subject=symbol, file=file)
+
+
+def _undefined_on_macos(symbol: str) -> Clue:
+    return Clue("symbol", subject=symbol.removeprefix("_"), file="elsewhere")
+
+
+def _not_found(library: str) -> Clue:
+    return Clue("library", subject=library.strip())
+
+
+def _too_old(file: str, version: str) -> Clue:
+    message = f"the C or C++ runtime that Python loads is too old to have {version}."
+    return Clue("plain", ["runtime-too-old"], file=file, message=message)
+
+
+def _other_version(library: str, file: str) -> Clue:
+    cause = version_cause(library.rpartition("/")[2]) or "library-version-mismatch"
+    return Clue("plain", [cause, "library-shadowed"], file=file)
+
+
+UNREADABLE = "unreadable-binary"
+SYMPTOMS = (
+    Symptom("cannot enable executable stack", SOME_FILE + "cannot enable", "executable-stack"),
+    Symptom(
+        "dynamic module does not define",
+        r"function \((?P<function>\w+)\)",
+        "module-init-mismatch",
+        "Python looks for {function}, and the module has another name inside.",
+    ),
+    Symptom("Python version mismatch", "", "python-version-mismatch"),
+    *(
+        Symptom(text, "", UNREADABLE)
+        for text in ("invalid ELF header", "file too short", "wrong ELF class")
+    ),
+    Symptom(
+        "is already registered", "generic_type", "duplicate-registration pybind11-abi-mismatch"
+    ),
+    Symptom("referenced unknown base type", "", "pybind11-abi-mismatch"),
+    Symptom(
+        "incompatible function arguments",
+        r"incompatible function arguments.*\n\d+\. \(.*\w::\w",
+        "pybind11-abi-mismatch",
+    ),
+    Symptom("Unregistered type", r"Unregistered type ?: \w+::", "pybind11-abi-mismatch"),
+    Symptom("File already exists in database", "", "duplicate-registration"),
+)
+SYMBOL = r"(?P<symbol>[\w.$]*\w)"
+
+RULES = (
+    rule(
+        "undefined symbol",
+        rf"^(?!.*(?:ld|mold|ld\.\w+): (?:error|warning))(?:.*?{FILE}: "
+        rf"|.*?)undefined symbol: ?{SYMBOL}(?:, version (?P<version>\S+))?",
+        _undefined,
+    ),
+    rule(": _Z", rf"{FILE}: [^:]+: (?=_Z){SYMBOL}$", _undefined),
+    rule(
+        "not defined in file",
+        rf"{SOME_FILE}symbol {SYMBOL},? version (?P<version>\S+) not",
+        _undefined,
+    ),
+    rule(
+        "Error relocating",
+        rf"Error relocating (?P<file>\S+): {SYMBOL}: symbol not found",
+        _undefined,
+    ),
+    rule(
+        "ymbol not found",
+        rf"ymbol not found(?::| in flat namespace) ['(]?{SYMBOL}",
+        _undefined_on_macos,
+    ),
+    rule(
+        "cannot open shared object",
+        r"(?:^|: |['\"(])(?P<library>[^:\n'\"(]+): cannot open shared",
+        _not_found,
+    ),
+    # The same, translated: a library, and two phrases.
+    rule(
+        "Error: lib",
+        r"Error: (?P<library>lib[\w+.-]+): (?!cannot|undefined|version|symbol)[^:'_]+: [^:'_]+$",
+        _not_found,
+    ),
+    rule("Library not loaded: ", r"Library not loaded: (?P<library>\S+)", _not_found),
+    rule(" => not found", r"(?<!\S)(?P<library>\S+) => not found", _not_found),
+    *(
+        rule(
+            family,
+            rf"'(?P<version>{family}\w*[\d.]+)'[^(]*(?:\([^/)]*(?P<file>/[^)]*?\.so[\d.]*))?",
+            _too_old,
+        )
+        for family in ("GLIBC", "CXXABI", "GOMP_", "GCC_")
+    ),
+    rule(
+        "' not found (required by",
+        r"(?<!\S)(?P<library>\S+): version '.*required by (?P<file>[^)]*)",
+        _other_version,
+    ),
+    *map(symptom_rule, SYMPTOMS),
+)

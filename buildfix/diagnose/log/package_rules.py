@@ -1,0 +1,35 @@
+"""Messages of pip, CMake and Python that say the framework is not there."""
+
+from __future__ import annotations
+
+import re
+
+from buildfix import frameworks
+from buildfix.diagnose.log.clue import Clue, Rule
+from buildfix.diagnose.log.reader import Place
+
+IN_PACKAGE_BUILD = re.compile(
+    r"build.env|build_meta|get_requires_for_build|Getting requirements to build|build.isolation"
+    r"|_in_process\.py|build backend|pyproject_hooks|uv/builds"
+)
+ABSENT = re.compile(
+    r"No module named '?(\w+)'?$|package configuration file provided by\s+\"(\w+)\""
+)
+
+
+def _absent_framework(place: Place) -> Clue | None:
+    match = ABSENT.search(place.line.rstrip()) or ABSENT.search(place.line + place.after(100))
+    name = match[match.lastindex or 0].lower() if match else ""
+    if name not in frameworks.known():
+        return None
+    if IN_PACKAGE_BUILD.search(place.before(6000) + place.after(3000)):
+        message = f"the package was built in an environment of its own, which has no {name}."
+        return Clue("plain", ["build-isolation"], message=message)
+    message = f"{name} is not installed for the Python, or on the path, that was used."
+    return Clue("plain", ["framework-not-found", "build-isolation"], message=message)
+
+
+RULES = (
+    Rule("No module named", _absent_framework),
+    Rule("package configuration file", _absent_framework),
+)

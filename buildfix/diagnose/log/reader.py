@@ -1,0 +1,110 @@
+"""Finding the places in a log that hold a trigger, in one pass and constant memory."""
+
+from __future__ import annotations
+
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import BinaryIO
+
+BLOCK = 1 << 20
+BEFORE, AFTER = 64_000, 12_000
+"""How much of the log is kept around a place."""
+LINE_BEFORE, LINE_AFTER = 1000, 8000
+"""How much of an enormous line is read around a trigger."""
+
+NOISE = re.compile(
+    r"\x1b(?:\[[0-9;?]{0,40}[A-Za-z]|\]8;[^\a\x1b]{0,2000}(?:\a|\x1b\\))|[\0-\x08\x0b-\x1f\xa0]"
+)
+"""Colours, links, control characters, and the space that French puts before a colon."""
+PREFIX = re.compile(
+    r"^(?:(?:[^\t\n]{0,200}\t){0,2}"
+    r"(?:\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[.,\d]*Z?\]?|#\d+ [\d.]+|E(?=  )) |[ \t│])*",
+    re.M,
+)
+"""Indentation, and what CI services, Docker and pytest put before each line."""
+PUNCTUATION = str.maketrans({**dict.fromkeys("`‘’“”„«»「」", "'"), "：": ": "})  # noqa: RUF001
+
+Trigger = str | re.Pattern[str]
+
+
+@dataclass(frozen=True)
+class Place:
+    """A line of the log. Its texts have no prefixes, and one kind of quote."""
+
+    position: int
+    _text: str
+    _start: int
+    _end: int
+
+    @cached_property
+    def line(self) -> str:
+        return _plain(self._text[self._start : self._end])
+
+    def before(self, size: int = BEFORE) -> str:
+        return _plain(self._text[max(0, self._start - size) : self._start])
+
+    def after(self, size: int = AFTER) -> str:
+        return _plain(self._text[self._end : self._end + size])
+
+    def onwards(self) -> str:
+        """The line and what follows it, with the quotes as they are."""
+        return PREFIX.sub("", self._text[self._start : self._end + AFTER])
+
+    def detached(self) -> Place:
+        """The same, without holding on to its whole block."""
+        first = max(0, self._start - BEFORE)
+        text = self._text[first : self._end + AFTER]
+        return Place(self.position, text, self._start - first, self._end - first)
+
+
+def _plain(text: str) -> str:
+    return PREFIX.sub(
+        "", text if text.isascii() and "`" not in text else text.translate(PUNCTUATION)
+    )
+
+
+class LogReader:
+    def __init__(self, triggers: Sequence[Trigger]) -> None:
+        self.triggers = dict.fromkeys(triggers)
+        """Remove one that is no longer of interest."""
+
+    def places(self, log: BinaryIO) -> Iterator[tuple[Trigger, Place]]:
+        stream = io.TextIOWrapper(log, encoding="utf-8", errors="ignore")
+        text, start, offset, unread = "", 0, 0, ""
+        while True:
+            block = stream.read(BLOCK)
+            # An escape sequence must not be cut in two.
+            raw = unread + block
+            cut = raw.rfind("\x1b", max(0, len(raw) - 50)) if block else -1
+            raw, unread = (raw[:cut], raw[cut:]) if cut >= 0 else (raw, "")
+            text += NOISE.sub("", raw)
+            end = max(start, len(text) - LINE_AFTER - AFTER) if block else len(text)
+            yield from self._search(text, start, end, offset)
+            if not block:
+                return
+            dropped = max(0, end - BEFORE)
+            text, start, offset = text[dropped:], end - dropped, offset + dropped
+
+    def _search(
+        self, text: str, start: int, end: int, offset: int
+    ) -> Iterator[tuple[Trigger, Place]]:
+        for trigger in list(self.triggers):
+            position = start
+            while (
+                trigger in self.triggers and start <= (hit := _find(trigger, text, position)) < end
+            ):
+                earliest = max(0, hit - LINE_BEFORE)
+                first = max(earliest, text.rfind("\n", earliest, hit) + 1)
+                position = text.find("\n", hit, hit + LINE_AFTER)
+                position = position if position > hit else min(len(text), hit + LINE_AFTER)
+                yield trigger, Place(offset + first, text, first, position)
+
+
+def _find(trigger: Trigger, text: str, position: int) -> int:
+    if isinstance(trigger, str):
+        return text.find(trigger, position)
+    match = trigger.search(text, position)
+    return match.start() if match else -1

@@ -1,0 +1,86 @@
+"""The causes that a symbol's name alone suggests."""
+
+from __future__ import annotations
+
+import re
+
+from buildfix import frameworks
+from buildfix.binary.names import Name
+
+VERSION, LIBRARY, ABI = "framework-version-mismatch", "missing-library", "cxx11-abi-mismatch"
+DEFINITION, UNEXPORTED = "missing-definition", "symbol-not-exported"
+
+# What a library of the platform would define, and why it might not, beside not being linked.
+PLATFORM_SYMBOLS = {
+    r"_?Py[A-Z_]": "python-version-mismatch",
+    r"cudnn[A-Z]": "cudnn-mismatch",
+    r"_*(cuda|cu|cublas|cusparse|cusolver|cufft|curand|nccl|nvJitLink"
+    r"|nvrtc)[A-Z]": "cuda-version-mismatch",
+    r"(std|__gnu_cxx|__cxxabiv1)::|__(cxa|gxx|isoc\d+|libc)_|_Unwind_|operator$": "runtime-too-old",
+}
+DEVICE_LINK = re.compile(r"_*(cudaRegisterLinkedBinary|fatbinwrap)_")
+HAS_STRING = re.compile(
+    r"std::(__cxx11::)?(string|basic_\w*string\w*|list)\b|abi:cxx11|(String|::str|_str|name)\("
+)
+LOOKS_CONSTANT = re.compile(r"value|[kK][A-Z].*|[A-Z]\w*")
+
+
+def certain_cause(name: Name) -> str | None:
+    if name.is_anonymous:
+        return "anonymous-namespace-extern"
+    return "missing-device-link" if DEVICE_LINK.match(name.symbol) else None
+
+
+def platform_cause(name: Name) -> str | None:
+    matching = (code for start, code in PLATFORM_SYMBOLS.items() if re.match(start, name.qualified))
+    return next(matching, None)
+
+
+def is_frameworks(name: Name, framework: str) -> bool:
+    namespaces = frameworks.by_name(framework).namespaces
+    return bool(
+        re.match(namespaces, name.qualified)
+        or ("pybind11::" in name.qualified and re.match(namespaces, name.readable))
+    )
+
+
+def framework_of(name: Name) -> str | None:
+    return next((each for each in reversed(frameworks.known()) if is_frameworks(name, each)), None)
+
+
+def usual_causes(name: Name, framework: str) -> list[str]:
+    """What the framework's module knows of such a name."""
+    causes = frameworks.by_name(framework).symbol_causes
+    return next(
+        (codes.split() for key, codes in causes.items() if re.search(key, name.readable)), []
+    )
+
+
+def likely_causes(name: Name, at_link: bool) -> list[str]:
+    if cause := certain_cause(name):
+        return [cause]
+    if framework := framework_of(name):
+        return usual_causes(name, framework) or _framework_causes(name, at_link)
+    if cause := platform_cause(name):
+        return [LIBRARY, "link-order", cause] if at_link else [cause, LIBRARY]
+    if name.is_scoped_data and LOOKS_CONSTANT.fullmatch(name.parts[-1]):
+        return ["constexpr-odr-use", DEFINITION, LIBRARY]
+    third = [ABI] if HAS_STRING.search(name.readable) else ["link-order"] * at_link
+    return [DEFINITION, LIBRARY, *third]
+
+
+def _framework_causes(name: Name, at_link: bool) -> list[str]:
+    if name.is_type_data:
+        return [LIBRARY, "link-order", VERSION]
+    if name.is_scoped_data:
+        is_constant = LOOKS_CONSTANT.fullmatch(name.parts[-1])
+        return (
+            ["constexpr-odr-use", VERSION, LIBRARY]
+            if is_constant
+            else [VERSION, LIBRARY, "constexpr-odr-use"]
+        )
+    if HAS_STRING.search(name.readable):
+        return [ABI, VERSION, LIBRARY]
+    if name.is_instance:
+        return [UNEXPORTED, VERSION, LIBRARY]
+    return [LIBRARY, "link-order", UNEXPORTED] if at_link else [VERSION, LIBRARY, UNEXPORTED]

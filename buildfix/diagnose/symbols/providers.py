@@ -1,0 +1,68 @@
+"""Searching libraries and archives for a symbol, and for others of its name."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from buildfix.binary.archive import is_archive, symbol_index
+from buildfix.binary.elf import strings_holding
+from buildfix.binary.library import shared_library
+from buildfix.binary.names import Name
+
+MAX_HITS = 20_000
+MAX_NAMESAKES = 300
+LONGEST_PREFIX = 32
+"""What can stand before a name's start, such as _ZNK4absl12lts_20240116."""
+
+
+class Provider:
+    """A shared library or an archive."""
+
+    def __init__(self, path: Path, is_frameworks: bool = False) -> None:
+        self.path, self.is_frameworks = path, is_frameworks
+        self._library = shared_library(path)
+        has_index = not self._library and os.path.isfile(path) and is_archive(path)
+        self._index = b"\0" + symbol_index(path) if has_index else b""
+        self.size = self._library.names_size if self._library else len(self._index)
+
+    @property
+    def name(self) -> str:
+        return self._library.soname if self._library else self.path.name
+
+    def defines(self, symbol: str) -> bool:
+        if self._library:
+            return self._library.exports(symbol)
+        return b"\0%b\0" % os.fsencode(symbol) in self._index
+
+    def names_holding(self, needle: bytes) -> Iterator[str]:
+        if not self._library:
+            yield from strings_holding(needle, self._index, 0, len(self._index))
+            return
+        try:
+            yield from self._library.names_holding(needle)
+        finally:
+            self._library.release_memory()
+
+    def namesakes(self, name: Name) -> list[Name]:
+        """What it defines under this name, with any signature, ABI or linkage."""
+        start, own = (needle.decode() for needle in name.needles)
+        hits = islice(self.names_holding(start.encode()), MAX_HITS * bool(start))
+        likely = (hit for hit in hits if own in hit and hit.find(start) <= LONGEST_PREFIX)
+        unmangled = name.parts[-1:] if name.is_function else []
+        symbols = [*islice(likely, MAX_NAMESAKES), *unmangled]
+        found = (Name(symbol) for symbol in symbols if self.defines(symbol))
+        return [each for each in found if _plain(each) in (_plain(name), unmangled)]
+
+
+def providers(paths: Iterable[Path], frameworks: Iterable[Path]) -> list[Provider]:
+    """The user's files first. One of the framework's counts as that, whoever names it."""
+    own = {path.resolve(): path for path in frameworks}
+    others = [path for path in dict.fromkeys(paths) if path.resolve() not in own]
+    return [*map(Provider, others), *(Provider(path, True) for path in own.values())]
+
+
+def _plain(name: Name) -> list[str]:
+    return [part for part in name.parts if not part.startswith(("__cxx11", "lts_"))]

@@ -1,0 +1,165 @@
+"""Deciding why each symbol is undefined, from the files at hand."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+
+from buildfix import frameworks
+from buildfix.binary.names import Name
+from buildfix.diagnose.dependencies import system_libraries
+from buildfix.diagnose.process import Process
+from buildfix.diagnose.symbols import guess
+from buildfix.diagnose.symbols.guess import ABI, DEFINITION, LIBRARY, UNEXPORTED, VERSION
+from buildfix.diagnose.symbols.headers import Declaration, find_declarations
+from buildfix.diagnose.symbols.providers import Provider, providers
+from buildfix.diagnose.symbols.twins import ABSEIL_RELEASE, Difference, difference, nearest
+
+MAX_TRACED = 300
+MAX_BYTES_SEARCHED = 1 << 30
+CAUSE_OF = {
+    Difference.NONE: LIBRARY,
+    Difference.MANGLING: "mangling-mismatch",
+    Difference.ABI: ABI,
+    Difference.STANDARD: "cxx-standard-mismatch",
+    Difference.ABSEIL: VERSION,
+}
+
+
+@dataclass(frozen=True)
+class Scene:
+    user: str
+    """The file that needs the symbols."""
+    process: Process
+    libraries: Sequence[Path] = ()
+    """The user's files that could define them."""
+    objects: Sequence[Path] = ()
+    """What the file was linked from."""
+    has_these_headers: bool = False
+    """Whether it is known to be compiled against the installed framework."""
+    is_buildfix_link: bool = False
+
+
+@dataclass(frozen=True)
+class Verdict:
+    name: Name
+    code: str
+    provider: Provider | None = None
+    twin: Name | None = None
+    declaration: Declaration | None = None
+    has_other_abseil: bool = False
+
+
+class Judge:
+    def __init__(self, scene: Scene) -> None:
+        self._scene, self._facts = scene, scene.process.facts
+        self._providers = providers(scene.libraries, scene.process.framework_libraries)
+        self._bytes_left = MAX_BYTES_SEARCHED
+
+    def verdicts(self, symbols: Iterable[str]) -> list[Verdict]:
+        """One for each symbol that there was time for."""
+        found: list[Verdict] = []
+        for symbol in symbols:
+            if len(found) >= MAX_TRACED or self._bytes_left < 0:
+                break
+            found.append(self._from_binaries(Name(symbol)))
+        open_cases = [each.name for each in found if not each.code]
+        declared = find_declarations(open_cases, self._facts) if self._facts else {}
+        return [
+            each if each.code else self._from_headers(each, declared.get(each.name))
+            for each in found
+        ]
+
+    def _from_binaries(self, name: Name) -> Verdict:
+        """The code is left empty where only the headers can tell."""
+        if cause := guess.certain_cause(name):
+            return Verdict(name, cause)
+        if provider := next((each for each in self._providers if each.defines(name.symbol)), None):
+            return Verdict(name, LIBRARY, provider)
+        is_frameworks = bool(self._facts and guess.is_frameworks(name, self._facts.name))
+        if is_frameworks and self._has_other_abseil(name):
+            return replace(self._with_twin(name, True), code=VERSION, has_other_abseil=True)
+        verdict = self._with_twin(name, is_frameworks)
+        if verdict.code:
+            return verdict
+        if not is_frameworks:
+            return self._outside_framework(verdict)
+        return replace(verdict, code=self._by_namesake(verdict)) if verdict.twin else verdict
+
+    def _with_twin(self, name: Name, is_frameworks: bool) -> Verdict:
+        best = Verdict(name, "")
+        for provider in self._providers:
+            if provider.is_frameworks and not is_frameworks:
+                continue
+            self._bytes_left -= provider.size
+            if namesakes := provider.namesakes(name):
+                twin = nearest(name, namesakes)
+                if code := CAUSE_OF.get(difference(name, twin)):
+                    return Verdict(name, code, provider, twin if code != LIBRARY else None)
+                best = best if best.twin else Verdict(name, "", provider, twin)
+        return best
+
+    def _by_namesake(self, verdict: Verdict) -> str:
+        if not (verdict.provider and verdict.provider.is_frameworks):
+            return DEFINITION
+        name = verdict.name
+        if name.is_scoped_data and name.is_instance:
+            return "constexpr-odr-use"
+        return UNEXPORTED if name.is_instance or self._scene.has_these_headers else VERSION
+
+    def _outside_framework(self, verdict: Verdict) -> Verdict:
+        name = verdict.name
+        if provider := next((each for each in self._unlinked if each.defines(name.symbol)), None):
+            return Verdict(name, LIBRARY, provider)
+        if cause := guess.platform_cause(name):
+            return Verdict(name, cause)
+        is_constant = guess.likely_causes(name, at_link=False)[0] == "constexpr-odr-use"
+        return replace(verdict, code="constexpr-odr-use" if is_constant else DEFINITION)
+
+    def _from_headers(self, verdict: Verdict, declaration: Declaration | None) -> Verdict:
+        name = verdict.name
+        if self._facts and guess.usual_causes(name, self._facts.name) == ["ndebug-mismatch"]:
+            return Verdict(name, "ndebug-mismatch", declaration=declaration)
+        if declaration:
+            code = "constexpr-odr-use" if name.is_scoped_data else UNEXPORTED
+            code = "ndebug-mismatch" if declaration.is_debug_only else code
+            return Verdict(name, code, declaration=declaration)
+        shared = self._facts and frameworks.by_name(self._facts.name).shared_namespace
+        is_users = name.parts[0] == shared and not self._has_class_of(name)
+        if is_users or (self._scene.has_these_headers and not self._has_class_of(name)):
+            return Verdict(name, "constexpr-odr-use" if name.is_scoped_data else DEFINITION)
+        return Verdict(name, UNEXPORTED if self._scene.has_these_headers else VERSION)
+
+    def _has_class_of(self, name: Name) -> bool:
+        scope = name.parts[:-1]
+        if len(scope) < 2 or not scope[-1][:1].isupper():
+            return False
+        return self._first_holding("".join(f"{len(part)}{part}" for part in scope)) is not None
+
+    def _has_other_abseil(self, name: Name) -> bool:
+        """Each release of Abseil has a namespace of its own."""
+        release = ABSEIL_RELEASE.search(name.readable)
+        return bool(release and release[0][:-2] not in (self._abseil or ""))
+
+    @cached_property
+    def _abseil(self) -> str | None:
+        symbol = self._first_holding("4absl12lts_") or self._first_holding("4absl14lts_")
+        return symbol and " ".join(re.findall(r"lts_\w+", symbol))
+
+    def _first_holding(self, text: str) -> str | None:
+        own = (each for each in self._providers if each.is_frameworks)
+        needle = text.encode(errors="replace")
+        return next((hit for each in own for hit in each.names_holding(needle)), None)
+
+    @cached_property
+    def _unlinked(self) -> list[Provider]:
+        """Other libraries of the environment and of the system."""
+        process = self._scene.process
+        system = (paths[0] for paths in system_libraries().values())
+        loaded = (path for path in process.loaded.paths if path.name.startswith("lib"))
+        paths = chain(process.environment_libraries(), system, loaded)
+        return [Provider(path) for path in dict.fromkeys(paths)]

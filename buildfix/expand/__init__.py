@@ -1,0 +1,1 @@
+"""Showing what the macros in a source turn into."""
