@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 import os
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["load"]
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    _Texts = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+__all__ = ["jit", "load"]
 __version__ = "0.1.0"
 
 
@@ -18,3 +23,36 @@ def load(path: str | os.PathLike[str]) -> Any:
     from buildfix.loader import load_in_process
 
     return load_in_process(path)
+
+
+def jit(
+    sources: _Texts,
+    *,
+    name: str | None = None,
+    framework: str | None = None,
+    extra_cflags: _Texts | None = None,
+    extra_cuda_cflags: _Texts | None = None,
+    extra_ldflags: _Texts | None = None,
+    extra_include_paths: _Texts | None = None,
+    build_directory: str | os.PathLike[str] | None = None,
+    verbose: bool = False,
+) -> Any:
+    """Compile these source files for this Python, and return their ops as `load` does.
+
+    The build is kept, and repeated only after a source, a header or the framework changes.
+    Raises `RuntimeError`, with the compiler's words and the cause, if it fails.
+    """
+    from pathlib import Path
+
+    from buildfix.jitting.recipe import ExtraFlags, absolute, as_list, flag_words
+    from buildfix.jitting.run import compile_and_load
+
+    includes = [f"-I{absolute(each)}" for each in as_list(extra_include_paths)]
+    flags = ExtraFlags(
+        [*includes, *flag_words(extra_cflags)],
+        [*includes, *flag_words(extra_cuda_cflags)],
+        flag_words(extra_ldflags),
+    )
+    files = [Path(absolute(each)) for each in as_list(sources)]
+    folder = Path(absolute(os.fspath(build_directory))) if build_directory else None
+    return compile_and_load(files, name, framework, flags, folder, verbose)

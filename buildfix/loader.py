@@ -7,6 +7,7 @@ import os
 import sys
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -36,8 +37,24 @@ def load_in_process(path: str | os.PathLike[str]) -> Any:
     return ops
 
 
-def _load(file: Path) -> Any:
+def load_version(file: Path, version: str, is_first: bool) -> Any:
+    """Load one of several builds of an op, which can share a process unless they register names."""
+    library = _read(file)[0]
+    parts = frameworks.by_name(library.framework).registrars if library.framework else ()
+    if not is_first and any(
+        part in need.symbol for need in open_library(file).needs for part in parts
+    ):
+        raise ImportError(
+            f"{file.name} has been rebuilt, but {library.framework} cannot register its ops twice. "
+            "Restart Python to use the new build."
+        )
+    with _lock:
+        return _load(file, "" if is_first else f"v{version}.")
+
+
+def _load(file: Path, prefix: str = "") -> Any:
     library, stamp = _read(file)
+    library = replace(library, prefix=prefix)
     try:
         # Such an op can load without a word, and then crash or compute nonsense.
         if not (mismatch := stamp and _release_mismatch(file, stamp)):

@@ -185,6 +185,8 @@ class OpLibrary:
     """Set if the file is a Python module."""
     c_functions: Sequence[str]
     """Exported functions with C linkage."""
+    prefix: str = ""
+    """For the names of its module and handlers, where an earlier build has the plain ones."""
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,10 @@ def _is_text(value: object) -> bool:
     return isinstance(value, str) and bool(value) and "\0" not in value
 
 
+def _is_texts(value: object) -> bool:
+    return all(map(_is_text, value)) and bool(value) if isinstance(value, list) else _is_text(value)
+
+
 def _is_words(value: object) -> bool:
     words = value if isinstance(value, list) else [value]
     return all(_is_text(word) or type(word) in (int, float) for word in words)
@@ -42,7 +46,9 @@ def _setting(default: object, expected: str, accepts: Callable[[Any], bool]) -> 
 class Settings:
     folder: Path
     """Where relative paths start."""
-    python: str | None = _setting(None, 'a path in quotes, such as ".venv"', _is_text)
+    python: tuple[str, ...] = _setting(
+        (), 'a path in quotes, such as ".venv", or a list', _is_texts
+    )
     framework: str | None = _setting(None, 'a name in quotes, such as "torch"', _is_text)
     build_dir: str | None = _setting(None, 'a path in quotes, such as "build"', _is_text)
     jobs: int | None = _setting(None, "a whole number above 0", _is_count)
@@ -73,15 +79,19 @@ def load_settings(start: Path) -> Settings:
     return Settings(start)
 
 
-def _read_table(file: Path) -> dict[str, Any]:
+def read_toml(file: Path) -> dict[str, Any]:
     if file.stat().st_size > MAX_FILE_SIZE:
         raise _invalid(file, "the file is larger than 1 MiB.", "Keep only settings in it.")
     try:
-        document = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise _invalid(file, "the file is not UTF-8 text.", "Save it as UTF-8.") from None
     except (ValueError, RecursionError) as error:
         raise _invalid(file, f"broken TOML: {error}.", "Correct the file at that place.") from None
+
+
+def _read_table(file: Path) -> dict[str, Any]:
+    document = read_toml(file)
     # A table pasted from pyproject.toml into buildfix.toml means the same there.
     if file.name == "buildfix.toml" and list(document) != ["tool"]:
         return document
@@ -104,6 +114,8 @@ def _validated(file: Path, table: dict[str, Any]) -> Settings:
             frameworks.by_name(table["framework"])
         except InputError as error:
             raise _invalid(file, error.findings[0].message, error.findings[0].fix) from None
+    if python := table.get("python"):
+        table["python"] = tuple(dict.fromkeys(python)) if type(python) is list else (python,)
     if (words := table.get("cuda-architectures")) is not None:
         table["cuda-architectures"] = " ".join(map(str, words if type(words) is list else [words]))
     return Settings(file.parent, **{KEYS[key].name: value for key, value in table.items()})

@@ -8,7 +8,7 @@ import offline_bazel
 import pytest
 from bazel_support import BZLMOD, WORKSPACE, Workspace
 from hypothesis import settings
-from support import Project, site_packages, unavailable
+from support import REPOSITORY, Project, run, site_packages, unavailable
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -140,3 +140,23 @@ def workspace(workspaces):
 @pytest.fixture(params=[BZLMOD, WORKSPACE])
 def each_workspace(request, workspaces):
     return workspaces(request.param)
+
+
+@pytest.fixture
+def with_buildfix(venv):
+    """Makes an environment that has a framework, and buildfix with pip and its other tools."""
+
+    def make(python):
+        made = venv(python, name="builder")
+        line = f"import site; site.addsitedir({str(site_packages(sys.executable))!r})\n"
+        (site_packages(made) / "tools.pth").write_text(line)
+        return made
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def buildfix_wheels(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheels")
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", folder, REPOSITORY).ok()
+    return folder

@@ -28,7 +28,7 @@ def test_search_ends_at_the_nearest_project(tmp_path):
     (tmp_path / "buildfix.toml").write_text(CLEAN)
     (tmp_path / "inner").mkdir()
     (tmp_path / "inner/pyproject.toml").write_text("")
-    assert load_settings(tmp_path / "inner").python is None
+    assert load_settings(tmp_path / "inner").python == ()
 
 
 @pytest.mark.parametrize(

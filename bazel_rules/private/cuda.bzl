@@ -61,9 +61,10 @@ def compile_cuda(ctx, checked):
     objects = []
     for index, source in enumerate(sources):
         objects.append(ctx.actions.declare_file("_objs/%s/%d/%s.o" % (ctx.label.name, index, source.basename)))
+        own = [each.replace("SOURCE_ID", "id%d" % hash(source.short_path)) for each in nvcc["each_source"]]
         _nvcc(
             ctx,
-            common + [flags] + users + ["-x", "cu", "-c", source.path],
+            common + [flags] + own + users + ["-x", "cu", "-c", source.path],
             depset([source, checked], transitive = [context.headers]),
             objects[-1],
             "Compiling %s" % source.short_path,

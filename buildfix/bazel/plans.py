@@ -12,7 +12,7 @@ from buildfix.diagnose.flags import DRAFT_STANDARDS
 from buildfix.generate.command_line import macro_flags
 from buildfix.model import OpKind, Plan
 from buildfix.plan.architectures import gencode_flags
-from buildfix.plan.cuda import through_nvcc
+from buildfix.plan.cuda import reproducible_options, through_nvcc
 
 # Bazel gives the compiler only relative paths, so there are none to hide.
 NOT_FOR_BAZEL = ("-fmacro-prefix-map",)
@@ -87,6 +87,7 @@ def _nvcc(plan: Plan) -> dict[str, object]:
     runtime_folder = Path(cuda.setup.libraries["cudadevrt"]).parent
     return {
         "architectures": gencode_flags(cuda.architectures),
+        "each_source": reproducible_options(cuda.setup.toolkit, "SOURCE_ID"),
         "device_link": ["-dlink", *through_nvcc(["-fPIC"]), f"-L{runtime_folder}"],
         "flags": [*cuda.options, *through_nvcc(cuda.host_options), *macro_flags(plan)],
         "optimization": plan.optimization,

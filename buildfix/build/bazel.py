@@ -137,6 +137,7 @@ class BazelBuild:
                 familiar if familiar.exists() and familiar.samefile(library) else library,
                 [execution_root / each for each in report["dependencies"]],
                 execution_root.parent.parent / "buildfix" / f"{digest(str(path))}.json",
+                execution_root / "bazel-out",
             )
             yield op, report["registrars"]
 

@@ -5,15 +5,15 @@ from __future__ import annotations
 import json
 import os
 from pathlib import Path
-
-from filelock import FileLock, Timeout
+from typing import IO
 
 from buildfix.build.configure import plan_configuration, record_configuration
 from buildfix.build.failures import build_failure, configure_failure
 from buildfix.build.load_test import BuiltOp, LinkedOp, load_test_all
+from buildfix.build.lock import locked
 from buildfix.build.options import Options
 from buildfix.build.project import Project
-from buildfix.build.tools import Outcome, Progress, read_cache, run_cmake
+from buildfix.build.tools import CMAKE, Outcome, Progress, read_cache, run_cmake
 from buildfix.cmake.environment import INTERPRETER_MEMORY
 from buildfix.cmake.manifest import DEPENDENCIES_FILE, built_ops, op_folder
 from buildfix.errors import BuildfixError, usage_error
@@ -28,23 +28,30 @@ class CMakeBuild:
         self.findings: list[Finding] = []
         """Warnings so far. An error is raised."""
         self._project, self._options, self._progress = project, options, progress
+        self._lock: IO[bytes] | None = None
 
     def run(self) -> list[BuiltOp]:
         project = self._project
         self._require_own_folder()
         python = self._choose_python()
-        with self._lock():
-            if project.cmake_lists:
-                write_if_changed(project.source_dir / "CMakeLists.txt", project.cmake_lists)
-            try:
-                self._configure_and_compile(python)
-            except BuildfixError as error:
-                if not any(finding.code == "compiler-changed" for finding in error.findings):
-                    raise
-                self._configure_and_compile(python, compiler_changed=True)
-            ops, warnings = load_test_all(self._linked(), project.settings, self._progress)
+        with locked(project.build_dir, self._progress.status) as lock:
+            ops, warnings = load_test_all(
+                self.compile(lock, python), project.settings, self._progress
+            )
         self.findings += warnings
         return ops
+
+    def compile(self, lock: IO[bytes], python: Interpreter) -> list[LinkedOp]:
+        project, self._lock = self._project, lock
+        if project.cmake_lists:
+            write_if_changed(project.source_dir / "CMakeLists.txt", project.cmake_lists)
+        try:
+            self._configure_and_compile(python)
+        except BuildfixError as error:
+            if not any(finding.code == "compiler-changed" for finding in error.findings):
+                raise
+            self._configure_and_compile(python, compiler_changed=True)
+        return self._linked()
 
     def _require_own_folder(self) -> None:
         project = self._project
@@ -75,27 +82,21 @@ class CMakeBuild:
         self._progress.note(f"Using {interpreter}")
         return interpreter
 
-    def _lock(self) -> FileLock:
-        folder = self._project.build_dir
-        if not folder.exists():
-            write_if_changed(folder / ".gitignore", "*\n")
-        lock = FileLock(folder / ".buildfix.lock")
-        try:
-            with lock.acquire(timeout=0):
-                return lock
-        except Timeout:
-            self._progress.status("Waiting for another build in this folder")
-            return lock
-
     def _configure_and_compile(self, python: Interpreter, compiler_changed: bool = False) -> None:
         self._configure(python, compiler_changed)
         jobs = self._options.job_limit(self._project.settings) or len(os.sched_getaffinity(0))
-        arguments = ["--build", str(self._project.build_dir), "--parallel", str(jobs)]
-        arguments += ["--config", config] if (config := self._build_type()) else []
         self._progress.status("Compiling", 0)
-        outcome = self._run([*arguments, *(["--verbose"] * self._options.verbose)])
+        outcome = self._run(self._build_command(jobs), is_configure=False)
         if not outcome.succeeded:
             raise build_failure(outcome, self._project, python)
+
+    def _build_command(self, jobs: int) -> list[str]:
+        folder, verbose = str(self._project.build_dir), ["--verbose"] * self._options.verbose
+        cache = read_cache(self._project.build_dir)
+        if cache["CMAKE_GENERATOR"] == "Ninja":
+            return [cache["CMAKE_MAKE_PROGRAM"], "-C", folder, f"-j{jobs}", *verbose]
+        config = ["--config", self._build_type()] if self._build_type() else []
+        return [CMAKE, "--build", folder, "--parallel", str(jobs), *config, *verbose]
 
     def _configure(self, python: Interpreter, compiler_changed: bool) -> None:
         project, options = self._project, self._options
@@ -108,7 +109,7 @@ class CMakeBuild:
             self._progress.note("The compiler has changed; starting afresh with the same options")
         record_configuration(project, configuration, succeeded=False)
         self._progress.status("Configuring")
-        outcome = self._run(configuration.arguments)
+        outcome = self._run([CMAKE, *configuration.arguments], is_configure=True)
         if not outcome.succeeded:
             raise configure_failure(outcome, project, python)
         record_configuration(project, configuration, succeeded=True)
@@ -124,14 +125,18 @@ class CMakeBuild:
         for manifest, library in built_ops(self._project.state, self._build_type()):
             folder = op_folder(self._project.state, manifest.name)
             dependencies = json.loads((folder / DEPENDENCIES_FILE).read_bytes())
-            ops.append(LinkedOp(manifest, library, dependencies, folder / "load.json"))
+            ops.append(
+                LinkedOp(
+                    manifest, library, dependencies, folder / "load.json", self._project.build_dir
+                )
+            )
         return ops
 
-    def _run(self, arguments: list[str]) -> Outcome:
-        outcome = run_cmake(arguments, self._progress, self._options.verbose)
+    def _run(self, command: list[str], is_configure: bool) -> Outcome:
+        outcome = run_cmake(command, self._progress, self._options.verbose, self._lock)
         self.findings += [finding for finding in outcome.findings if not finding.is_error]
         # Where configuring stopped at a finding, CMake's words only repeat it.
-        repeats = "--build" not in arguments and any(each.is_error for each in outcome.findings)
+        repeats = is_configure and any(each.is_error for each in outcome.findings)
         if not self._options.verbose and not repeats:
             for line in outcome.lines:
                 self._progress.output(line)

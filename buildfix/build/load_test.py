@@ -13,6 +13,7 @@ from buildfix.errors import BuildfixError
 from buildfix.files import digest, identities, mapped, write_if_changed
 from buildfix.link.manifest import Manifest
 from buildfix.model import Finding, Registration
+from buildfix.plan.requirements import build_tag
 from buildfix.probe.cuda.driver import find_driver
 from buildfix.probe.interpreter import Choice, survey
 from buildfix.probe.remote import TaskError, run_task
@@ -28,6 +29,8 @@ class LinkedOp:
     dependencies: Sequence[str | Path]
     record: Path
     """Where a load test that passes is noted."""
+    outputs: Path
+    """The folder under which the build's own files are."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,10 @@ class BuiltOp:
     registrations: list[Registration]
     load_test_skipped: str | None
     """Why the op was not loaded."""
+    tag: str
+    """Tells this build from those for other releases."""
+    helpers: Sequence[str]
+    """The project's shared libraries that it needs."""
 
 
 def load_test_all(
@@ -50,9 +57,22 @@ def load_test_all(
         skipped = _reason_to_skip(manifest, library)
         registrations = [] if skipped else _registrations(op, settings, progress)
         facts = manifest.facts
+        own = [
+            str(each)
+            for each in op.dependencies
+            if Path(each).resolve().is_relative_to(op.outputs.resolve())
+        ]
+        tag = build_tag(facts, manifest.stamp.stable_abi)
         ops.append(
             BuiltOp(
-                str(library), facts.name, facts.version, manifest.python, registrations, skipped
+                str(library),
+                facts.name,
+                facts.version,
+                manifest.python,
+                registrations,
+                skipped,
+                tag,
+                own,
             )
         )
         if not (registrations or skipped or "registration-dropped" in manifest.skip_checks):

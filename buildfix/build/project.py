@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from buildfix.cmake.environment import STATE_FOLDER
@@ -47,10 +47,9 @@ def find_project(paths: Sequence[Path], build_dir: Path | None, kind: OpKind) ->
     if not build_dir and settings.build_dir:
         build_dir = settings.folder / os.path.expanduser(settings.build_dir)
     project = Project(folder, Path(os.path.abspath(build_dir or folder / "build")), settings)
-    require_usable_paths(map(str, [*paths, project.build_dir]), "Ninja")
-
     if not is_folder:
-        return replace(project, cmake_lists=_cmake_lists(list(dict.fromkeys(paths)), kind))
+        return sources_project(paths, project.build_dir, settings, kind)
+    require_usable_paths(map(str, [folder, project.build_dir]), "Ninja")
     if not (folder / "CMakeLists.txt").is_file():
         sources = sorted(path.name for path in folder.iterdir() if path.suffix in SOURCE_SUFFIXES)
         example = os.path.relpath(folder / sources[0]) if sources else "my_op.cpp"
@@ -73,7 +72,7 @@ def missing_source(path: Path) -> Finding:
     return Finding("source-not-found", f"{path} does not exist.", fix)
 
 
-def _cmake_lists(sources: Sequence[Path], kind: OpKind) -> str:
+def op_name(sources: Sequence[Path], given: str | None) -> str:
     for path in sources:
         if not path.exists():
             raise InputError(missing_source(path))
@@ -82,15 +81,30 @@ def _cmake_lists(sources: Sequence[Path], kind: OpKind) -> str:
                 f"{path} is not a source file.",
                 f"Give one folder, or files that end in {' '.join(SOURCE_SUFFIXES)}.",
             )
-    modules = [
-        name.decode() for path in sources for name in MODULE_MACRO.findall(path.read_bytes())
-    ]
-    declared = [name for name in modules if not name.endswith("_EXTENSION_NAME")]
+    declared = [name for name in _modules(sources) if not name.endswith("_EXTENSION_NAME")]
     stem = re.sub(r"\W", "_", sources[0].name.partition(".")[0])
-    name = kind.name or next(iter(declared), stem)
+    name = given or next(iter(declared), stem)
     if not re.fullmatch(r"\w[\w.+-]*", name):
-        raise usage_error(f"'{name}' cannot be an op's name.", "Give --name letters, digits and _.")
+        raise usage_error(
+            f"'{name}' cannot be an op's name.", "Give it a name of letters, digits and _."
+        )
+    return name
 
+
+def _modules(sources: Sequence[Path]) -> list[str]:
+    return [name.decode() for path in sources for name in MODULE_MACRO.findall(path.read_bytes())]
+
+
+def sources_project(
+    sources: Sequence[Path], build_dir: Path, settings: Settings, kind: OpKind, preamble: str = ""
+) -> Project:
+    require_usable_paths(map(str, [*sources, build_dir]), "Ninja")
+    lists = _cmake_lists(list(dict.fromkeys(sources)), kind, preamble)
+    return Project(Path.cwd(), build_dir, settings, lists)
+
+
+def _cmake_lists(sources: Sequence[Path], kind: OpKind, preamble: str) -> str:
+    name, modules = op_name(sources, kind.name), _modules(sources)
     arguments = [f"OUTPUT_NAME {quoted(name)}", *(["PYTHON_MODULE"] if modules else [])]
     arguments += [f"STABLE_ABI {quoted(kind.stable_abi)}"] if kind.stable_abi else []
     arguments += ["SOURCES", *map(quoted, sources)]
@@ -100,5 +114,5 @@ def _cmake_lists(sources: Sequence[Path], kind: OpKind) -> str:
         "cmake_minimum_required(VERSION 3.24)\n"
         f"project({target} {languages})\n"
         "include(FrameworkOp)\n"
-        f"add_framework_op({target} {' '.join(arguments)})\n"
+        f"{preamble}add_framework_op({target} {' '.join(arguments)})\n"
     )

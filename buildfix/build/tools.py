@@ -12,13 +12,14 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Protocol
+from typing import IO, Protocol
 
 import cmake
 
 from buildfix.errors import FINDINGS_VARIABLE, split_findings
 from buildfix.model import Finding
 
+CMAKE = str(Path(cmake.CMAKE_BIN_DIR, "cmake"))
 STEP = re.compile(r"\[(\d+)/(\d+)\] (.*)|\[ *(\d+)%\] (.*)")
 BAZEL_STEP = re.compile(r"\[([\d,]+) / ([\d,]+)\] (.*?)(?:; \d+s .*| \.\.\. \(.*)?")
 BAZEL_CHATTER = re.compile(
@@ -49,11 +50,12 @@ class Outcome:
     """What the tools said, without their progress."""
 
 
-def run_cmake(arguments: Sequence[str], progress: Progress, verbose: bool) -> Outcome:
-    command = [str(Path(cmake.CMAKE_BIN_DIR, "cmake")), *arguments]
+def run_cmake(
+    command: Sequence[str], progress: Progress, verbose: bool, lock: IO[bytes] | None
+) -> Outcome:
     with tempfile.NamedTemporaryFile(prefix="buildfix-findings-") as findings:
         variables = {FINDINGS_VARIABLE: findings.name, "NINJA_STATUS": "[%f/%t] "}
-        outcome = _run(command, None, variables, _cmake_progress, progress, verbose)
+        outcome = _run(command, None, variables, _cmake_progress, progress, verbose, lock)
         found = [Finding(**json.loads(line)) for line in dict.fromkeys(findings)]
     return replace(outcome, findings=found)
 
@@ -72,6 +74,7 @@ def _run(
     report: Callable[[str, Progress], bool],
     progress: Progress,
     verbose: bool,
+    lock: IO[bytes] | None = None,
 ) -> Outcome:
     first: list[str] = []
     last: deque[str] = deque(maxlen=LINES_KEPT)
@@ -79,7 +82,9 @@ def _run(
         command,
         cwd=folder,
         env={**os.environ, **variables},
-        stdin=subprocess.DEVNULL,
+        # If this process is killed, the tool holds the lock, outlives the pipe, and finishes.
+        stdin=lock or subprocess.DEVNULL,
+        restore_signals=False,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -123,7 +128,7 @@ def _cmake_progress(line: str, progress: Progress) -> bool:
         progress.status(line.removeprefix("-- buildfix: "))
     elif line.startswith(("-- Found CUDA", "-- CUDA architectures: ", "-- Left out, ")):
         progress.note(line.removeprefix("-- "))
-    return bool(step) or line.startswith(("-- ", "ninja: no work"))
+    return bool(step) or line.startswith(("-- ", "ninja: no work", "ninja: Entering"))
 
 
 def _shortened(step: str) -> str:

@@ -8,7 +8,7 @@ import click
 
 from buildfix import __version__
 
-COMMANDS = ("build", "check", "doctor", "expand", "explain", "flags", "gen")
+COMMANDS = ("build", "check", "doctor", "expand", "explain", "flags", "gen", "init")
 
 
 class LazyGroup(click.Group):
@@ -31,6 +31,7 @@ def app() -> None:
 
     \b
     Examples:
+      buildfix init my_ops --framework torch
       buildfix build my_op.cpp
       buildfix build my_project --python .venv
       buildfix gen cmake

@@ -4,30 +4,43 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from buildfix import frameworks
+from buildfix.build.options import Options
+from buildfix.build.request import Request
+from buildfix.build.several import Attempt, build_each
 from buildfix.cli import shared
-from buildfix.cli.terminal import TerminalProgress, short_path, show_registrations
+from buildfix.cli.build_results import show_op, show_table
+from buildfix.cli.terminal import TerminalProgress
 from buildfix.errors import usage_error
 from buildfix.model import OpKind
-
-if TYPE_CHECKING:
-    from buildfix.build.bazel import BazelBuild
-    from buildfix.build.cmake import CMakeBuild
-    from buildfix.build.load_test import BuiltOp
-    from buildfix.build.options import Options
 
 
 @click.command(short_help="Configure, compile, check and load-test an op.")
 @click.argument("paths", metavar="[DIR | SOURCE...]", nargs=-1, type=click.Path(path_type=Path))
-@shared.python_option
+@click.option(
+    "--python",
+    "pythons",
+    multiple=True,
+    metavar="PATH",
+    help=(
+        "The interpreter that has the framework, or its environment. "
+        "Repeat it to build for several."
+    ),
+)
 @shared.framework_option
 @click.option("--build-dir", type=click.Path(path_type=Path), help="Default: build, in DIR.")
+@click.option(
+    "--into",
+    "package",
+    type=click.Path(path_type=Path),
+    help="Copy the ops into this package, by release.",
+)
 @click.option("--bazel", is_flag=True, help="Use Bazel, although there is a CMakeLists.txt.")
 @click.option("--name", help="For bare sources, the op's name. Default: the first file's.")
 @shared.stable_abi_option
@@ -42,9 +55,10 @@ if TYPE_CHECKING:
 @shared.json_option
 def build(
     paths: tuple[Path, ...],
-    python: str | None,
+    pythons: tuple[str, ...],
     framework: str | None,
     build_dir: Path | None,
+    package: Path | None,
     bazel: bool,
     name: str | None,
     stable_abi: str | None,
@@ -63,10 +77,9 @@ def build(
       buildfix build
       buildfix build axpy.cpp --python ~/envs/torch
       buildfix build my_project -D CMAKE_BUILD_TYPE=Debug
+      buildfix build --python envs/tf1 --python envs/tf2 --into src/my_ops
     """
     with shared.reporting(as_json) as report:
-        from buildfix.build.options import Options
-
         kind = OpKind(name=name, stable_abi=stable_abi)
         variables = dict(map(_definition, definitions))
         if framework:
@@ -75,31 +88,39 @@ def build(
             variables["FRAMEWORK_OP_WITH_CUDA"] = "ON" if cuda else "OFF"
         if cuda_home:
             variables["BUILDFIX_CUDA_HOME"] = os.path.abspath(os.path.expanduser(cuda_home))
-        options = Options(python, variables, jobs, fresh, verbose)
+        if package and not package.is_dir():
+            raise usage_error(f"{package} is not a folder.", "Give --into your Python package.")
+        request = Request(paths, build_dir, kind, bazel, package)
+        options = Options(None, variables, jobs, fresh, verbose)
+        pythons = tuple(dict.fromkeys(pythons)) or request.listed_pythons()
+        if len(pythons) > 1:
+            _build_several(request, options, pythons, report, as_json)
+            return
         with TerminalProgress() as progress:
-            run = _choose_build(paths, build_dir, kind, bazel, options, progress)
-            report.findings = run.findings
-            ops = run.run()
+            options = replace(options, python=next(iter(pythons), None))
+            ops = request.build(options, progress, report.findings)
         report.result["ops"] = [asdict(op) for op in ops]
         for op in [] if as_json else ops:
-            _show(op)
+            show_op(op)
 
 
-def _choose_build(
-    paths: tuple[Path, ...],
-    build_dir: Path | None,
-    kind: OpKind,
-    wants_bazel: bool,
-    options: Options,
-    progress: TerminalProgress,
-) -> BazelBuild | CMakeBuild:
-    from buildfix.build.bazel import BazelBuild, bazel_folder
-    from buildfix.build.cmake import CMakeBuild
-    from buildfix.build.project import find_project
+def _build_several(
+    request: Request, options: Options, pythons: Sequence[str], report: shared.Report, as_json: bool
+) -> None:
+    def build_one(attempt: Attempt) -> None:
+        with TerminalProgress() as progress:
+            own = replace(options, python=attempt.python)
+            attempt.ops = request.build(own, progress, attempt.findings, attempt.name)
 
-    if folder := bazel_folder(paths, kind, wants_bazel):
-        return BazelBuild(folder, build_dir, options, progress)
-    return CMakeBuild(find_project(paths, build_dir, kind), options, progress)
+    attempts = build_each(pythons, build_one)
+    report.result["ops"] = [asdict(op) for each in attempts for op in each.ops]
+    report.result["builds"] = [{**asdict(each), "succeeded": each.succeeded} for each in attempts]
+    findings = (
+        replace(f, message=f"{each.name}: {f.message}") for each in attempts for f in each.findings
+    )
+    report.findings = sorted(findings, key=lambda each: not each.is_error)
+    if not as_json:
+        show_table(attempts)
 
 
 def _definition(text: str) -> tuple[str, str]:
@@ -107,11 +128,3 @@ def _definition(text: str) -> tuple[str, str]:
     if not match:
         raise usage_error(f"-D {text} is not a definition.", "Write it as -D NAME=VALUE.")
     return match[1], match[2]
-
-
-def _show(op: BuiltOp) -> None:
-    built = click.style("Built", fg="green", bold=True)
-    tested = f"load test skipped: {op.load_test_skipped}" if op.load_test_skipped else "it loads"
-    listed = " and registers:" if op.registrations else "."
-    click.echo(f"{built} {short_path(op.path)} for {op.framework} {op.version}; {tested}{listed}")
-    show_registrations(op.registrations)

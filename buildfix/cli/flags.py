@@ -9,7 +9,13 @@ import click
 from buildfix.cli import shared
 from buildfix.cli.terminal import TerminalProgress
 from buildfix.errors import BuildfixError
-from buildfix.generate.command_line import compile_flags, for_shell, link_flags, nvcc_flags
+from buildfix.generate.command_line import (
+    auditwheel_flags,
+    compile_flags,
+    for_shell,
+    link_flags,
+    nvcc_flags,
+)
 from buildfix.model import OpKind
 from buildfix.plan.cuda_search import find_cuda
 from buildfix.plan.op import make_plan
@@ -25,6 +31,7 @@ from buildfix.settings import load_settings
 @click.option("--libs", is_flag=True, help="Print the linker's flags; put them after the sources.")
 @click.option("--nvccflags", is_flag=True, help="Print nvcc's flags.")
 @click.option("--nvcc", is_flag=True, help="Print the path of nvcc, before any flags.")
+@click.option("--auditwheel", is_flag=True, help="Print the excludes for `auditwheel repair`.")
 @click.option("--cuda", is_flag=True, help="For an op with CUDA code: add its headers and runtime.")
 @shared.cuda_home_option
 @shared.python_option
@@ -38,6 +45,7 @@ def flags(
     libs: bool,
     nvccflags: bool,
     nvcc: bool,
+    auditwheel: bool,
     cuda: bool,
     cuda_home: str | None,
     python: str | None,
@@ -53,6 +61,7 @@ def flags(
     Examples:
       c++ -shared axpy.cpp -o axpy.so $(buildfix flags --cflags --libs)
       $(buildfix flags --nvcc --nvccflags) -c axpy.cu
+      auditwheel repair $(buildfix flags --auditwheel) dist/*.whl
       buildfix flags --python ~/envs/tf --json
     """
     with shared.reporting(as_json) as report:
@@ -81,11 +90,12 @@ def flags(
             "module_suffix": interpreter.module_suffix,
             "cflags": compile_flags(plan),
             "libs": link_flags(plan),
+            "auditwheel": auditwheel_flags(facts),
         }
         if plan.cuda:
             report.result["nvcc"] = plan.cuda.setup.toolkit.nvcc
             report.result["nvccflags"] = nvcc_flags(plan, plan.cuda)
-        asked = {"nvccflags": nvccflags, "cflags": cflags, "libs": libs}
+        asked = {"nvccflags": nvccflags, "cflags": cflags, "libs": libs, "auditwheel": auditwheel}
         parts = [part for part in asked if asked[part]] or ([] if nvcc else ["cflags", "libs"])
         words = [report.result["nvcc"]] if nvcc else []
         if not as_json:

@@ -107,6 +107,31 @@ def bazel(project: Path, python: str | None, framework: str | None, as_json: boo
             click.echo(BAZEL_STEPS.format(framework=chosen))
 
 
+@gen.command(short_help="Write the loader that a package uses in place of buildfix.")
+@click.argument("package", type=click.Path(path_type=Path))
+@shared.python_option
+@shared.framework_option
+@shared.json_option
+def loader(package: Path, python: str | None, framework: str | None, as_json: bool) -> None:
+    """Write _loader.py into a Python package. Its load(name) takes the build that fits.
+
+    \b
+    Examples:
+      buildfix gen loader src/my_ops --framework torch
+    """
+    with shared.reporting(as_json) as report:
+        from buildfix.generate.scaffold import LOADER_FILE, generate_loader
+
+        framework = _choices(package, None, framework)[1]
+        if not framework:
+            settings = load_settings(package.absolute())
+            framework = choose_framework(shared.interpreter_here(python, settings), None, settings)
+        written = generate_loader(package, framework)
+        report.result["written"] = [str(path) for path in written]
+        if not as_json:
+            _show(written, package / LOADER_FILE, None)
+
+
 def _choices(
     project: Path, python: str | None, framework: str | None
 ) -> tuple[Interpreter | None, str | None]:

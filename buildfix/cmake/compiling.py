@@ -93,6 +93,10 @@ class CompileRules:
         hides_paths = any(each.startswith("-fmacro-prefix-map") for each in demand.plan.options)
         return hide_paths(demand.compiler, self._roots) if hides_paths else []
 
+    def relative(self, path: str) -> str:
+        """The same wherever the project and its build folder are."""
+        return min((path.removeprefix(f"{root}/") for root in self._roots), key=len)
+
     def standard(self, target: Target, demands: list[Demand], language: str) -> Iterator[Finding]:
         minimum = max(each.plan.cxx_standard for each in demands)
         if not minimum:

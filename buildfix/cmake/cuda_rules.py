@@ -17,7 +17,7 @@ from buildfix.cuda_model import CudaPlan
 from buildfix.files import digest, identities
 from buildfix.model import FINGERPRINT_MACRO, Finding
 from buildfix.plan.architectures import choose_architectures
-from buildfix.plan.cuda import through_nvcc
+from buildfix.plan.cuda import reproducible_options, through_nvcc
 from buildfix.probe.cuda.setup import find_library
 from buildfix.settings import Settings
 
@@ -31,6 +31,7 @@ class CudaRules:
     ) -> None:
         self._graph, self._roles, self._ops = graph, roles, ops
         self._rules, self._script = rules, script
+        self._reproducible: set[tuple[str, str]] = set()
         self._first = next((op for op in roles.ops if op.plan.cuda), None)
 
     def apply(self, absorbed: Mapping[Target, Sequence[Target]]) -> Iterator[Finding]:
@@ -97,6 +98,8 @@ class CudaRules:
             language = ("TARGET_DIRECTORY", target.name, "PROPERTIES", "LANGUAGE", "CUDA")
             self._script.call("set_source_files_properties", *sources, *language)
             self._options(target, demand, cuda)
+            for source in sources:
+                self._make_reproducible(source, target, cuda)
             yield from self._rules.standard(target, [demand], "CUDA")
         if not (sources or target.is_linked):
             return
@@ -111,6 +114,17 @@ class CudaRules:
             )
             self._script.set(target.name, "CUDA_RUNTIME_LIBRARY", "None")
             self._script.append(target.name, "LINK_LIBRARIES", cuda.runtime)
+
+    def _make_reproducible(self, source: str, target: Target, cuda: CudaPlan) -> None:
+        options = reproducible_options(
+            cuda.setup.toolkit, f"id{digest(self._rules.relative(source))}"
+        )
+        place = ("SOURCE", source, "TARGET_DIRECTORY", target.name)
+        if (source, target.directory["directory"]) not in self._reproducible:
+            self._reproducible.add((source, target.directory["directory"]))
+            self._script.call(
+                "set_property", *place, "APPEND", "PROPERTY", "COMPILE_OPTIONS", *options
+            )
 
     def _options(self, target: Target, demand: Demand, cuda: CudaPlan) -> None:
         host = [*self._rules.hidden_roots(demand), *cuda.host_options]

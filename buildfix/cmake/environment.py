@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shlex
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,8 +14,8 @@ from buildfix.files import write_if_changed
 from buildfix.generate.cmake import remembered_python
 from buildfix.model import Compiler, Facts, Finding, Interpreter
 from buildfix.probe.compiler import probe_compiler
-from buildfix.probe.framework import Announce, choose_framework, framework_facts
-from buildfix.probe.interpreter import Choice, choose_interpreter, keep_interpreter
+from buildfix.probe.framework import Announce, choose_for_package, choose_framework, framework_facts
+from buildfix.probe.interpreter import Choice, choose_interpreter, keep_interpreter, survey
 from buildfix.settings import load_settings
 
 STATE_FOLDER = Path("CMakeFiles/buildfix")
@@ -52,6 +53,8 @@ class Environment:
 
     def interpreter(self, python: str) -> Interpreter:
         """The interpreter for this value of Python_EXECUTABLE."""
+        if self.context["SKBUILD_STATE"]:
+            return survey(Choice(python or sys.executable, "the package's build"))
         offered = self.state / OFFERED_PYTHON
         if offered.exists() and os.fsencode(python) == offered.read_bytes():
             python = self.context["Python_EXECUTABLE"]
@@ -76,7 +79,8 @@ class Environment:
         if (python, framework) not in self.selections:
             interpreter = self.interpreter(python)
             requested = framework or self.context["BUILDFIX_FRAMEWORK"]
-            name = choose_framework(interpreter, requested, self.settings)
+            choose = choose_for_package if self.context["SKBUILD_STATE"] else choose_framework
+            name = choose(interpreter, requested, self.settings)
             facts = framework_facts(interpreter, name, self.settings, self._announce)
             self.selections[python, framework] = Selection(interpreter, facts)
         return self.selections[python, framework]

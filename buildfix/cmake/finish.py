@@ -18,6 +18,7 @@ from buildfix.cmake.refresh import add_refresh_step
 from buildfix.cmake.request import PROTOCOL, Request, is_on
 from buildfix.cmake.roles import Demand, Roles
 from buildfix.cmake.script import Script
+from buildfix.cmake.wheel_rules import tag_mismatches
 from buildfix.files import write_if_changed
 from buildfix.generate.local import BUILDFIX_COMMAND
 from buildfix.iterables import unique
@@ -47,8 +48,14 @@ class Finish:
         roots = ("CMAKE_SOURCE_DIR", "CMAKE_BINARY_DIR", "BUILDFIX_PROJECT_DIR")
         folders = filter(None, map(self._environment.context.get, roots))
         rules = CompileRules(self._graph, self._script, folders)
-        findings = list(self._compile_rules(rules))
-        link_rules = LinkRules(self._graph, self._roles, self._script, rules.standards)
+        findings = [
+            *self._compile_rules(rules),
+            *tag_mismatches(self._roles.ops, self._environment),
+        ]
+        is_for_wheel = self._environment.context["SKBUILD_STATE"] == "wheel"
+        link_rules = LinkRules(
+            self._graph, self._roles, self._script, rules.standards, is_for_wheel
+        )
         link_rules.apply(self._environment.state, [*HOOK, "link"])
 
         is_final = self._include_guessed_right()

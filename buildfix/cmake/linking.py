@@ -22,9 +22,15 @@ KEEP_NEEDED_PATTERN = "LINKER:--push-state,--no-as-needed;<LINK_ITEM>;LINKER:--p
 
 class LinkRules:
     def __init__(
-        self, graph: Graph, roles: Roles, script: Script, standards: Mapping[Target, int]
+        self,
+        graph: Graph,
+        roles: Roles,
+        script: Script,
+        standards: Mapping[Target, int],
+        is_for_wheel: bool,
     ) -> None:
         self._graph, self._roles, self._script, self._standards = graph, roles, script, standards
+        self._is_for_wheel = is_for_wheel
         self.absorbed: dict[Target, list[Target]] = {}
         """For each shared library, the helpers whose objects it links directly."""
 
@@ -40,8 +46,7 @@ class LinkRules:
                 self._link_options(target)
             if target.is_linked and (role.own or role.is_helper):
                 self._keep_registrations(target, role.demands)
-                if not target["INSTALL_RPATH"]:
-                    self._script.set(target.name, "INSTALL_RPATH", "$ORIGIN")
+                self._search_path(target)
             if role.own:
                 self._link_framework(role.own)
 
@@ -50,6 +55,14 @@ class LinkRules:
         prune_manifests(state, [op.owner.name for op in ops])
         for op in ops:
             self._check_after_link(op, counts[op.plan.facts.fingerprint] > 1, state, launcher)
+
+    def _search_path(self, target: Target) -> None:
+        if not target["INSTALL_RPATH"]:
+            self._script.set(target.name, "INSTALL_RPATH", "$ORIGIN")
+        # The folder of a build would make its libraries differ from another build's.
+        self._script.set(target.name, "BUILD_RPATH_USE_ORIGIN", "ON")
+        if self._is_for_wheel and target.is_op:
+            self._script.set(target.name, "BUILD_WITH_INSTALL_RPATH", "ON")
 
     def _define_framework_target(self, name: str, demand: Demand) -> None:
         self._script.set(name, "INTERFACE_INCLUDE_DIRECTORIES", *demand.plan.include_dirs)
@@ -135,7 +148,8 @@ class LinkRules:
             module_name=demand.kind.name if demand.kind.python_module else None,
             allow_undefined=op.arguments("ALLOW_UNDEFINED"),
             skip_checks=op.arguments("SKIP_CHECKS"),
-            has_build_rpath=not any(map(is_on, (*switches, op.directory["CMAKE_SKIP_RPATH"]))),
+            has_build_rpath=not self._is_for_wheel
+            and not any(map(is_on, (*switches, op.directory["CMAKE_SKIP_RPATH"]))),
             has_siblings=has_siblings,
             is_built_by_default=not is_on(op["EXCLUDE_FROM_ALL"]),
         )

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import importlib
 import pkgutil
+import re
 from functools import lru_cache
+from typing import Iterable
 
 from buildfix.errors import suggestion, usage_error
 from buildfix.frameworks._base import Framework
+
+INCLUDED_FOLDER = re.compile(rb'#\s*include\s*[<"](\w+)/')
 
 
 @lru_cache(maxsize=None)
@@ -22,3 +26,12 @@ def by_name(name: str) -> Framework:
         if name.strip().lower() in (framework.name, *framework.aliases):
             return framework
     raise usage_error(f"unknown framework '{name}'.", suggestion(name, known()))
+
+
+def included_by(sources: Iterable[bytes]) -> list[str]:
+    """The frameworks that have the headers which these sources include, the likeliest first."""
+    folders = {each.decode() for text in sources for each in INCLUDED_FOLDER.findall(text)}
+    counts = {
+        name: len(folders.intersection(each.header_folders)) for name, each in known().items()
+    }
+    return sorted((name for name in counts if counts[name]), key=lambda name: -counts[name])

@@ -82,9 +82,10 @@ class Jax(Framework):
             for symbol in library.c_functions:
                 if CUDA_SUFFIX.sub("", symbol) == target and (symbol in handlers or not handlers):
                     platform = "cpu" if symbol == target else "CUDA"
-                    jax.ffi.register_ffi_target(target, jax.ffi.pycapsule(handle[symbol]), platform)
+                    capsule = jax.ffi.pycapsule(handle[symbol])
+                    jax.ffi.register_ffi_target(library.prefix + target, capsule, platform)
                     platforms.setdefault(target, []).append(platform)
-            return _caller(target) if target in platforms else None
+            return _caller(library.prefix + target) if target in platforms else None
 
         handlers = _handlers(library)
         targets = dict.fromkeys(CUDA_SUFFIX.sub("", symbol) for symbol in handlers)

@@ -7,10 +7,12 @@ import shlex
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from buildfix.binary.library import shared_library
 from buildfix.cuda_model import CudaPlan
-from buildfix.model import Plan
+from buildfix.model import Facts, Plan
 from buildfix.plan.architectures import gencode_flags
 from buildfix.plan.cuda import through_nvcc
+from buildfix.plan.requirements import provided_libraries
 
 
 def compile_flags(plan: Plan) -> list[str]:
@@ -58,6 +60,12 @@ def library_folders(items: Iterable[str]) -> list[Path]:
     """Where the loader is to look for these libraries. A stub is only for the linker."""
     folders = (Path(item).parent for item in items if ".so" in Path(item).suffixes)
     return [folder for folder in dict.fromkeys(folders) if folder.name != "stubs"]
+
+
+def auditwheel_flags(facts: Facts) -> list[str]:
+    libraries = {path: shared_library(path) for path in provided_libraries(facts)}
+    names = (library.soname if library else path.name for path, library in libraries.items())
+    return [f"--exclude={name}" for name in dict.fromkeys(names)]
 
 
 def macro_flags(plan: Plan) -> list[str]:

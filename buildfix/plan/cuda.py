@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from buildfix.cuda_model import Architecture, CudaPlan, CudaSetup
+from buildfix.cuda_model import Architecture, CudaPlan, CudaSetup, Toolkit, release
 from buildfix.errors import BuildfixError
 from buildfix.files import digest
 from buildfix.model import FINGERPRINT_MACRO, Compiler, Finding, Needs, Plan
 
+FIRST_WITH_SEED = (12, 9)
 WITH_CUDA_MACRO = "FRAMEWORK_OP_WITH_CUDA"
 
 
@@ -62,6 +63,17 @@ def add_cuda(plan: Plan, compiler: Compiler, kind: CudaKind) -> Plan:
             runtime=_runtime(plan, kind),
         ),
     )
+
+
+def reproducible_options(toolkit: Toolkit, source_id: str) -> list[str]:
+    """nvcc names symbols after a source's full path, its own process and a random number."""
+    if release(toolkit.version) < FIRST_WITH_SEED:
+        return []
+    return [
+        f"-Xcudafe=--orig_src_path_name={source_id}",
+        f"--frandom-seed={source_id}",
+        "--objdir-as-tempdir",
+    ]
 
 
 def through_nvcc(host_options: Sequence[str]) -> list[str]:

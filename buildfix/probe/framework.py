@@ -56,6 +56,28 @@ def choose_framework(interpreter: Interpreter, requested: str | None, settings: 
     )
 
 
+def choose_for_package(interpreter: Interpreter, requested: str | None, settings: Settings) -> str:
+    """In a package's build, the interpreter is not the user's to choose."""
+    try:
+        return choose_framework(interpreter, requested, settings)
+    except BuildfixError as error:
+        if error.findings[0].code != "framework-not-found":
+            raise
+    name = requested or settings.framework
+    wanted = frameworks.by_name(name).requirement.split() if name else []
+    raise BuildfixError(
+        Finding(
+            "build-isolation",
+            "the environment that builds this package has no "
+            f"{frameworks.by_name(name).name if name else 'framework'}.",
+            f"Add {', '.join(map(json.dumps, wanted)) or 'your framework'} to "
+            "build-system.requires in pyproject.toml. "
+            "Or build beside the one that you have installed, with --no-build-isolation.",
+            [f"looked in {folder}" for folder in interpreter.search_path if "-packages" in folder],
+        )
+    )
+
+
 def framework_facts(
     interpreter: Interpreter, name: str, settings: Settings, announce: Announce, store: bool = True
 ) -> Facts:

@@ -75,7 +75,7 @@ def _standing_choices(settings: Settings, remembered: str | None) -> list[Choice
     choices = [
         (os.environ.get("BUILDFIX_PYTHON"), "from BUILDFIX_PYTHON", "."),
         (remembered, "given to buildfix gen", "."),
-        (settings.python, "from the settings", str(settings.folder)),
+        (next(iter(settings.python), None), "from the settings", str(settings.folder)),
     ]
     return [Choice(python, origin, base) for python, origin, base in choices if python]
 

@@ -22,7 +22,7 @@ def load_library(library: OpLibrary) -> tuple[Any, list[Registration]]:
     if not library.module_name:
         return ops, registrations
 
-    module = _import_module(library.module_name, library.path)
+    module = _import_module(library.prefix + library.module_name, library.path)
     functions = [name for name in vars(module) if not name.startswith("_")]
     # Packages define an empty module only so that importing it registers their ops.
     return (module if functions or ops is None else ops), [

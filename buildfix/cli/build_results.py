@@ -1,0 +1,44 @@
+"""What `buildfix build` shows when it is done."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from buildfix.cli.terminal import short_path, show_registrations
+from buildfix.errors import printable
+
+if TYPE_CHECKING:
+    from buildfix.build.load_test import BuiltOp
+    from buildfix.build.several import Attempt
+
+
+def show_op(op: BuiltOp) -> None:
+    built = click.style("Built", fg="green", bold=True)
+    tested = f"load test skipped: {op.load_test_skipped}" if op.load_test_skipped else "it loads"
+    listed = " and registers:" if op.registrations else "."
+    click.echo(f"{built} {short_path(op.path)} for {op.framework} {op.version}; {tested}{listed}")
+    show_registrations(op.registrations)
+
+
+def show_table(attempts: Sequence[Attempt]) -> None:
+    rows = [(True, "environment", "framework", "result", "library")]
+    for attempt in attempts:
+        name = printable(attempt.name)
+        for op in attempt.ops:
+            result = "built, not loaded" if op.load_test_skipped else "loads"
+            rows.append((True, name, f"{op.framework} {op.version}", result, short_path(op.path)))
+        if not attempt.ops:
+            code = attempt.findings[0].code
+            rows.append(
+                (attempt.succeeded, name, "", code if attempt.succeeded else f"failed: {code}", "")
+            )
+    widths = [max(len(str(row[column])) for row in rows) for column in range(1, 5)]
+    for index, (succeeded, *cells) in enumerate(rows):
+        line = "  ".join(f"{cell:{width}}" for cell, width in zip(cells, widths, strict=True))
+        mark = click.style("✓", fg="green") if succeeded else click.style("✗", fg="red")
+        click.echo(
+            f"{mark} {line.rstrip()}" if index else click.style(f"  {line.rstrip()}", bold=True)
+        )

@@ -1,0 +1,1 @@
+"""`buildfix.jit`: compile, cache and load."""

@@ -1,0 +1,1 @@
+"""What scikit-build-core finds through buildfix's entry points."""
