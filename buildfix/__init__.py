@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Any
 
+TYPE_CHECKING = False  # Importing typing would slow every step of a build.
 if TYPE_CHECKING:
     from collections.abc import Iterable
+    from typing import Any
 
     _Texts = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 

@@ -38,5 +38,12 @@ def digest(*values: object) -> str:
 
 def identities(paths: Iterable[str | Path]) -> list[tuple[int, int, int] | None]:
     """Values that change when a file is replaced, even by an older one."""
-    stats = (path.stat() if path.exists() else None for path in map(Path, paths))
-    return [(stat.st_ino, stat.st_size, stat.st_mtime_ns) if stat else None for stat in stats]
+    return list(map(_identity, paths))
+
+
+def _identity(path: str | Path) -> tuple[int, int, int] | None:
+    try:
+        stat = os.stat(path)  # noqa: PTH116  Thousands of headers go through here.
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return stat.st_ino, stat.st_size, stat.st_mtime_ns

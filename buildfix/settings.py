@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
@@ -38,6 +39,10 @@ def _is_count(value: object) -> bool:
     return type(value) is int and 0 < value < 1_000_000
 
 
+def _is_amount(value: Any) -> bool:
+    return type(value) in (int, float) and bool(0 < value < 1_000_000)
+
+
 def _setting(default: object, expected: str, accepts: Callable[[Any], bool]) -> Any:
     return field(default=default, metadata={"expected": expected, "accepts": accepts})
 
@@ -56,7 +61,22 @@ class Settings:
     cuda_home: str | None = _setting(None, 'a path in quotes, such as "/usr/local/cuda"', _is_text)
     cudnn_home: str | None = _setting(None, 'a path in quotes, such as "/opt/cudnn"', _is_text)
     cuda_architectures: str | None = _setting(None, 'text such as "8.0 9.0+PTX"', _is_words)
+    accelerate: bool = _setting(True, "true or false", lambda value: type(value) is bool)
+    cache_size: float = _setting(10, "a number of gigabytes above 0", _is_amount)
     import_timeout: int = _setting(120, "a whole number of seconds above 0", _is_count)
+
+    @property
+    def accelerates(self) -> bool:
+        return self.accelerate and os.environ.get("BUILDFIX_ACCELERATE", "").lower() not in (
+            "0",
+            "false",
+            "off",
+            "no",
+        )
+
+    @property
+    def cache_bytes(self) -> int:
+        return int(self.cache_size * 1e9)
 
 
 KEYS = {each.name.replace("_", "-"): each for each in fields(Settings) if each.metadata}

@@ -22,6 +22,8 @@ for variable in (
     os.environ.pop(variable, None)
 # The environments are installed without bytecode, which each import would compile again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# Headers that no later test uses are not worth a core, or a process that outlives the tests.
+os.environ["_BUILDFIX_NO_IDLE_WORK"] = "1"
 os.environ["BUILDFIX_CACHE_DIR"] = str(environments.ROOT / "cache")
 os.environ["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])  # noqa: PTH120
 

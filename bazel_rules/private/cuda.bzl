@@ -87,6 +87,6 @@ def _nvcc(ctx, command, inputs, output, message):
         outputs = [output],
         mnemonic = "Nvcc",
         progress_message = message,
-        execution_requirements = {"no-remote": ""},
+        execution_requirements = {"no-remote-exec": ""},
         use_default_shell_env = True,
     )

@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from buildfix.build.failures import tool_failure
-from buildfix.build.load_test import BuiltOp, LinkedOp, load_test_all
+from buildfix.build.load_test import BuiltOp, LinkedOp, LoadTester
 from buildfix.build.options import Options
+from buildfix.build.timings import Timings
 from buildfix.build.tools import Progress, run_bazel
 from buildfix.diagnose.archives import duplicate_registrar
 from buildfix.errors import BuildfixError, usage_error
@@ -75,11 +76,14 @@ class BazelBuild:
         if self._options.fresh:
             self._run(["clean"], interpreter)
 
+        timings = self._options.timings or Timings()
         with tempfile.NamedTemporaryFile(prefix="buildfix-events-") as events:
             arguments = [f"--build_event_json_file={events.name}", *self._arguments(interpreter)]
-            self._run(["build", *arguments], interpreter)
+            with timings.phase("bazel"):
+                self._run(["build", *arguments], interpreter)
             built = list(self._built([json.loads(line) for line in events]))
-        ops, warnings = load_test_all([op for op, _ in built], self._settings, self._progress)
+        with timings.phase("load test"), LoadTester(self._settings, self._progress) as tester:
+            ops, warnings = tester.test_all([op for op, _ in built])
         self.findings += [*_duplicates(built), *warnings]
         return ops
 
@@ -102,7 +106,7 @@ class BazelBuild:
         package = self._folder.relative_to(self._root) / "..."
         return [
             *(f"--repo_env={name}={value}" for name, value in variables.items()),
-            *([f"--jobs={jobs}"] if jobs else []),
+            f"--jobs={jobs}",
             *["--subcommands"] * self._options.verbose,
             "--build_tag_filters=framework_op",
             "--output_groups=+buildfix_report",

@@ -3,24 +3,27 @@
 from __future__ import annotations
 
 import json
-import os
+from contextlib import nullcontext
+from dataclasses import asdict
 from pathlib import Path
 from typing import IO
 
 from buildfix.build.configure import plan_configuration, record_configuration
 from buildfix.build.failures import build_failure, configure_failure
-from buildfix.build.load_test import BuiltOp, LinkedOp, load_test_all
+from buildfix.build.load_test import BuiltOp, LinkedOp, LoadTester
 from buildfix.build.lock import locked
 from buildfix.build.options import Options
 from buildfix.build.project import Project
+from buildfix.build.timings import Timings
 from buildfix.build.tools import CMAKE, Outcome, Progress, read_cache, run_cmake
 from buildfix.cmake.environment import INTERPRETER_MEMORY
-from buildfix.cmake.manifest import DEPENDENCIES_FILE, built_ops, op_folder
+from buildfix.cmake.manifest import DEPENDENCIES_FILE, built_ops, manifests, op_folder
+from buildfix.cmake.refresh import STAMP_FILE, WATCH_FILE, refresh
 from buildfix.errors import BuildfixError, usage_error
 from buildfix.files import write_if_changed
 from buildfix.generate.cmake import generated_folder, remembered_python
 from buildfix.model import Finding, Interpreter
-from buildfix.probe.interpreter import Choice, choose_interpreter
+from buildfix.probe.interpreter import SURVEYED_VARIABLE, Choice, choose_interpreter
 
 
 class CMakeBuild:
@@ -29,20 +32,29 @@ class CMakeBuild:
         """Warnings so far. An error is raised."""
         self._project, self._options, self._progress = project, options, progress
         self._lock: IO[bytes] | None = None
+        self._tester: LoadTester | None = None
+        self._variables: dict[str, str] = {}
+        self._timings = options.timings or Timings()
 
     def run(self) -> list[BuiltOp]:
         project = self._project
         self._require_own_folder()
         python = self._choose_python()
-        with locked(project.build_dir, self._progress.status) as lock:
-            ops, warnings = load_test_all(
-                self.compile(lock, python), project.settings, self._progress
-            )
+        with (
+            locked(project.build_dir, self._progress.status) as lock,
+            LoadTester(project.settings, self._progress) as tester,
+        ):
+            linked = self.compile(lock, python, tester)
+            with self._timings.phase("load test"):
+                ops, warnings = tester.test_all(linked)
         self.findings += warnings
         return ops
 
-    def compile(self, lock: IO[bytes], python: Interpreter) -> list[LinkedOp]:
-        project, self._lock = self._project, lock
+    def compile(
+        self, lock: IO[bytes], python: Interpreter, tester: LoadTester | None = None
+    ) -> list[LinkedOp]:
+        project, self._lock, self._tester = self._project, lock, tester
+        self._variables = {SURVEYED_VARIABLE: json.dumps(asdict(python))}
         if project.cmake_lists:
             write_if_changed(project.source_dir / "CMakeLists.txt", project.cmake_lists)
         try:
@@ -83,12 +95,28 @@ class CMakeBuild:
         return interpreter
 
     def _configure_and_compile(self, python: Interpreter, compiler_changed: bool = False) -> None:
-        self._configure(python, compiler_changed)
-        jobs = self._options.job_limit(self._project.settings) or len(os.sched_getaffinity(0))
-        self._progress.status("Compiling", 0)
-        outcome = self._run(self._build_command(jobs), is_configure=False)
+        project = self._project
+        with self._timings.phase("configure"):
+            self._configure(python, compiler_changed)
+        command = self._build_command(self._options.job_limit(project.settings))
+        steps = (
+            self._timings.ninja_steps(project.build_dir) if self._options.timings else nullcontext()
+        )
+        with self._timings.phase("compile and link"), steps:
+            self._refresh(command)
+            if self._tester and project.settings.accelerates:
+                self._tester.prepare(manifests(project.state))
+            self._progress.status("Compiling", 0)
+            outcome = self._run(command, is_configure=False)
         if not outcome.succeeded:
             raise build_failure(outcome, self._project, python)
+
+    def _refresh(self, command: list[str]) -> None:
+        """Do the build's first step here, where all that it needs is at hand."""
+        state = self._project.state
+        if command[0] != CMAKE and (state / WATCH_FILE).exists():
+            refresh(state, self._progress.status)
+            self._variables["_BUILDFIX_REFRESHED"] = (state / STAMP_FILE).read_text()
 
     def _build_command(self, jobs: int) -> list[str]:
         folder, verbose = str(self._project.build_dir), ["--verbose"] * self._options.verbose
@@ -133,7 +161,9 @@ class CMakeBuild:
         return ops
 
     def _run(self, command: list[str], is_configure: bool) -> Outcome:
-        outcome = run_cmake(command, self._progress, self._options.verbose, self._lock)
+        outcome = run_cmake(
+            command, self._progress, self._options.verbose, self._lock, self._variables
+        )
         self.findings += [finding for finding in outcome.findings if not finding.is_error]
         # Where configuring stopped at a finding, CMake's words only repeat it.
         repeats = is_configure and any(each.is_error for each in outcome.findings)

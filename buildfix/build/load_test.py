@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
+from buildfix.accelerate import machine
 from buildfix.build.tools import Progress
 from buildfix.cuda_model import DRIVER_LIBRARIES
 from buildfix.errors import BuildfixError
@@ -15,8 +19,9 @@ from buildfix.link.manifest import Manifest
 from buildfix.model import Finding, Registration
 from buildfix.plan.requirements import build_tag
 from buildfix.probe.cuda.driver import find_driver
+from buildfix.probe.framework import cache_folder
 from buildfix.probe.interpreter import Choice, survey
-from buildfix.probe.remote import TaskError, run_task
+from buildfix.probe.remote import Task, TaskError
 from buildfix.settings import Settings
 
 SANITIZERS = ("__asan_init", "__hwasan_init", "__msan_init", "__tsan_init")
@@ -48,46 +53,96 @@ class BuiltOp:
     """The project's shared libraries that it needs."""
 
 
-def load_test_all(
-    linked: Sequence[LinkedOp], settings: Settings, progress: Progress
-) -> tuple[list[BuiltOp], list[Finding]]:
-    ops, warnings = [], []
-    for op in linked:
-        manifest, library = op.manifest, op.library
-        skipped = _reason_to_skip(manifest, library)
-        registrations = [] if skipped else _registrations(op, settings, progress)
-        facts = manifest.facts
-        own = [
-            str(each)
-            for each in op.dependencies
-            if Path(each).resolve().is_relative_to(op.outputs.resolve())
+class LoadTester(ExitStack):
+    def __init__(self, settings: Settings, progress: Progress) -> None:
+        super().__init__()
+        self._settings, self._progress = settings, progress
+        self._waiting: dict[tuple[str, str], Task] = {}
+
+    def prepare(self, manifests: Sequence[Manifest]) -> None:
+        """Import the framework while the op is compiled."""
+        tested = (each for each in manifests if "load-failed" not in each.skip_checks)
+        manifest = next((each for each in tested if each.is_built_by_default), None)
+        if manifest and not self._waiting and machine.free_memory() > 2 * machine.MEMORY_A_JOB:
+            with suppress(TaskError):
+                self._waiting[manifest.python, manifest.facts.name] = self._start(manifest)
+
+    def test_all(self, linked: Sequence[LinkedOp]) -> tuple[list[BuiltOp], list[Finding]]:
+        ops = [self._test(each) for each in linked]
+        warnings = [
+            Finding(
+                "registration-dropped",
+                f"{each.library.name} loads, but registers nothing that {op.framework} lists.",
+                "Add the source with the registration, or check the #if around it.",
+                severity="warning",
+            )
+            for each, op in zip(linked, ops, strict=True)
+            if not (
+                op.registrations
+                or op.load_test_skipped
+                or "registration-dropped" in each.manifest.skip_checks
+            )
         ]
-        tag = build_tag(facts, manifest.stamp.stable_abi)
-        ops.append(
-            BuiltOp(
-                str(library),
-                facts.name,
-                facts.version,
-                manifest.python,
-                registrations,
-                skipped,
-                tag,
-                own,
-            )
+        if not ops:
+            fix = "Declare one with add_framework_op in CMake, or framework_op in Bazel."
+            warnings.append(Finding("no-ops", "the project built no op.", fix, severity="warning"))
+        return ops, warnings
+
+    def _test(self, op: LinkedOp) -> BuiltOp:
+        manifest, facts, outputs = op.manifest, op.manifest.facts, op.outputs.resolve()
+        skipped = _reason_to_skip(manifest, op.library)
+        return BuiltOp(
+            path=str(op.library),
+            framework=facts.name,
+            version=facts.version,
+            python=manifest.python,
+            registrations=[] if skipped else self._registrations(op),
+            load_test_skipped=skipped,
+            tag=build_tag(facts, manifest.stamp.stable_abi),
+            helpers=[
+                str(each)
+                for each in op.dependencies
+                if Path(each).resolve().is_relative_to(outputs)
+            ],
         )
-        if not (registrations or skipped or "registration-dropped" in manifest.skip_checks):
-            warnings.append(
-                Finding(
-                    "registration-dropped",
-                    f"{library.name} loads, but registers nothing that {facts.name} lists.",
-                    "Add the source with the registration, or check the #if around it.",
-                    severity="warning",
-                )
-            )
-    if not ops:
-        fix = "Declare one with add_framework_op in CMake, or framework_op in Bazel."
-        warnings.append(Finding("no-ops", "the project built no op.", fix, severity="warning"))
-    return ops, warnings
+
+    def _registrations(self, op: LinkedOp) -> list[Registration]:
+        """Load the op, unless these very files have passed before."""
+        manifest = op.manifest
+        environment = (manifest.facts.fingerprint, manifest.python, identities(op.dependencies))
+        records = {op.record: digest(identities([op.library]), environment)}
+        passed = _noted(op.record, records[op.record])
+        if passed is None and self._settings.accelerates:
+            # The same bytes at the same place, as after the build folder was deleted.
+            shared = cache_folder() / "loads" / f"{digest(str(op.library))}.json"
+            records[shared] = digest(hashlib.sha256(mapped(op.library)).hexdigest(), environment)
+            passed = _noted(shared, records[shared])
+        if passed is None:
+            passed = self._load(manifest, op.library)
+        for file, key in records.items():
+            with suppress(OSError):
+                write_if_changed(file, json.dumps({key: passed}))
+        return [Registration(**each) for each in passed]
+
+    def _start(self, manifest: Manifest) -> Task:
+        return self.enter_context(Task(manifest.python, "load", [manifest.facts.name]))
+
+    def _load(self, manifest: Manifest, library: Path) -> Any:
+        from buildfix.binary.identify import inspect, open_library
+
+        self._progress.status(f"Loading {library.name} into {manifest.facts}")
+        argument = {**asdict(inspect(open_library(library))), "framework": manifest.facts.name}
+        try:
+            task = self._waiting.pop((manifest.python, manifest.facts.name), None)
+            return (task or self._start(manifest)).finish(argument, self._settings.import_timeout)
+        except TaskError as error:
+            raise _failure(manifest, library, error, self._settings) from None
+
+
+def _noted(record: Path, key: str) -> Any:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return json.loads(record.read_bytes())[key]
+    return None
 
 
 def _reason_to_skip(manifest: Manifest, library: Path) -> str | None:
@@ -105,38 +160,15 @@ def _reason_to_skip(manifest: Manifest, library: Path) -> str | None:
     )
 
 
-def _registrations(op: LinkedOp, settings: Settings, progress: Progress) -> list[Registration]:
-    """Load the op, unless these very files have passed before."""
-    manifest, library, record = op.manifest, op.library, op.record
-    files = identities([library, *op.dependencies])
-    key = digest(files, manifest.facts.fingerprint, manifest.python)
-    passed = json.loads(record.read_bytes()) if record.is_file() else {}
-    if key not in passed:
-        progress.status(f"Loading {library.name} into {manifest.facts}")
-        passed = {key: _load(manifest, library, settings)}
-        write_if_changed(record, json.dumps(passed))
-    return [Registration(**each) for each in passed[key]]
+def _failure(
+    manifest: Manifest, library: Path, error: TaskError, settings: Settings
+) -> BuildfixError:
+    from buildfix.diagnose.installed import Installed
+    from buildfix.diagnose.log.explain import explain_load_failure
 
-
-def _load(manifest: Manifest, library: Path, settings: Settings) -> object:
-    from buildfix.binary.identify import inspect, open_library
-
-    argument = {**asdict(inspect(open_library(library))), "framework": manifest.facts.name}
-    try:
-        return run_task(manifest.python, "load", argument, settings.import_timeout)
-    except TaskError as error:
-        from buildfix.diagnose.installed import Installed
-        from buildfix.diagnose.log.explain import explain_load_failure
-
-        installed = Installed(survey(Choice(manifest.python, "the build's")), settings)
-        causes = explain_load_failure(library, error.output, installed)
-        fix = "Check the libraries that it links, and its static initialisers."
-        raise BuildfixError(
-            *causes,
-            Finding(
-                "load-failed",
-                f"{library.name} was built, but loading it into {manifest.facts} {error.outcome}.",
-                "Start with the finding above." if causes else fix,
-                error.output,
-            ),
-        ) from None
+    installed = Installed(survey(Choice(manifest.python, "the build's")), settings)
+    causes = explain_load_failure(library, error.output, installed)
+    message = f"{library.name} was built, but loading it into {manifest.facts} {error.outcome}."
+    fix = "Check the libraries that it links, and its static initialisers."
+    fix = "Start with the finding above." if causes else fix
+    return BuildfixError(*causes, Finding("load-failed", message, fix, error.output))

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from buildfix.accelerate import machine
+from buildfix.build.timings import Timings
 from buildfix.settings import Settings
 
 
@@ -17,7 +18,14 @@ class Options:
     jobs: int | None = None
     fresh: bool = False
     verbose: bool = False
+    timings: Timings | None = None
+    """Filled in by the build."""
 
-    def job_limit(self, settings: Settings) -> int | None:
-        limit = os.environ.get("MAX_JOBS") or os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL", "")
-        return self.jobs or (int(limit) if limit.isdecimal() else 0) or settings.jobs
+    def job_limit(self, settings: Settings) -> int:
+        """The user's, or else what the memory allows."""
+        asked = (
+            self.jobs
+            or machine.count_in("MAX_JOBS")
+            or machine.count_in("CMAKE_BUILD_PARALLEL_LEVEL")
+        )
+        return asked or settings.jobs or machine.jobs()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 import json
 import os
 import re
@@ -14,12 +15,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Protocol
 
-import cmake
-
 from buildfix.errors import FINDINGS_VARIABLE, split_findings
 from buildfix.model import Finding
 
-CMAKE = str(Path(cmake.CMAKE_BIN_DIR, "cmake"))
+# Importing that package takes longer than a build with nothing to do.
+_CMAKE_PACKAGE = importlib.util.find_spec("cmake")
+assert _CMAKE_PACKAGE and _CMAKE_PACKAGE.origin
+CMAKE = str(Path(_CMAKE_PACKAGE.origin).resolve().with_name("data") / "bin/cmake")
 STEP = re.compile(r"\[(\d+)/(\d+)\] (.*)|\[ *(\d+)%\] (.*)")
 BAZEL_STEP = re.compile(r"\[([\d,]+) / ([\d,]+)\] (.*?)(?:; \d+s .*| \.\.\. \(.*)?")
 BAZEL_CHATTER = re.compile(
@@ -51,10 +53,14 @@ class Outcome:
 
 
 def run_cmake(
-    command: Sequence[str], progress: Progress, verbose: bool, lock: IO[bytes] | None
+    command: Sequence[str],
+    progress: Progress,
+    verbose: bool,
+    lock: IO[bytes] | None,
+    variables: Mapping[str, str],
 ) -> Outcome:
     with tempfile.NamedTemporaryFile(prefix="buildfix-findings-") as findings:
-        variables = {FINDINGS_VARIABLE: findings.name, "NINJA_STATUS": "[%f/%t] "}
+        variables = {**variables, FINDINGS_VARIABLE: findings.name, "NINJA_STATUS": "[%f/%t] "}
         outcome = _run(command, None, variables, _cmake_progress, progress, verbose, lock)
         found = [Finding(**json.loads(line)) for line in dict.fromkeys(findings)]
     return replace(outcome, findings=found)

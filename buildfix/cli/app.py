@@ -8,7 +8,7 @@ import click
 
 from buildfix import __version__
 
-COMMANDS = ("build", "check", "doctor", "expand", "explain", "flags", "gen", "init")
+COMMANDS = ("build", "cache", "check", "doctor", "expand", "explain", "flags", "gen", "init")
 
 
 class LazyGroup(click.Group):

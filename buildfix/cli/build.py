@@ -14,8 +14,9 @@ from buildfix import frameworks
 from buildfix.build.options import Options
 from buildfix.build.request import Request
 from buildfix.build.several import Attempt, build_each
+from buildfix.build.timings import Timings
 from buildfix.cli import shared
-from buildfix.cli.build_results import show_op, show_table
+from buildfix.cli.build_results import show_op, show_table, show_timings
 from buildfix.cli.terminal import TerminalProgress
 from buildfix.errors import usage_error
 from buildfix.model import OpKind
@@ -51,6 +52,7 @@ from buildfix.model import OpKind
 )
 @click.option("-j", "--jobs", type=click.IntRange(min=1), help="How many compilers run at once.")
 @click.option("--fresh", is_flag=True, help="Configure from scratch.")
+@click.option("--timings", is_flag=True, help="Show where the time went.")
 @click.option("-v", "--verbose", is_flag=True, help="Show every command.")
 @shared.json_option
 def build(
@@ -67,6 +69,7 @@ def build(
     definitions: tuple[str, ...],
     jobs: int | None,
     fresh: bool,
+    timings: bool,
     verbose: bool,
     as_json: bool,
 ) -> None:
@@ -91,28 +94,37 @@ def build(
         if package and not package.is_dir():
             raise usage_error(f"{package} is not a folder.", "Give --into your Python package.")
         request = Request(paths, build_dir, kind, bazel, package)
-        options = Options(None, variables, jobs, fresh, verbose)
+        options = Options(None, variables, jobs, fresh, verbose, Timings() if timings else None)
         pythons = tuple(dict.fromkeys(pythons)) or request.listed_pythons()
-        if len(pythons) > 1:
-            _build_several(request, options, pythons, report, as_json)
-            return
-        with TerminalProgress() as progress:
-            options = replace(options, python=next(iter(pythons), None))
-            ops = request.build(options, progress, report.findings)
-        report.result["ops"] = [asdict(op) for op in ops]
-        for op in [] if as_json else ops:
-            show_op(op)
+        (_build_several if len(pythons) > 1 else _build_one)(
+            request, options, pythons, report, as_json
+        )
+        if options.timings:
+            report.result["timings"] = asdict(options.timings)
+            if not as_json:
+                show_timings(options.timings)
+
+
+def _build_one(
+    request: Request, options: Options, pythons: Sequence[str], report: shared.Report, as_json: bool
+) -> None:
+    with TerminalProgress() as progress:
+        options = replace(options, python=next(iter(pythons), None))
+        ops = request.build(options, progress, report.findings)
+    report.result["ops"] = [asdict(op) for op in ops]
+    for op in [] if as_json else ops:
+        show_op(op)
 
 
 def _build_several(
     request: Request, options: Options, pythons: Sequence[str], report: shared.Report, as_json: bool
 ) -> None:
-    def build_one(attempt: Attempt) -> None:
+    def attempt_one(attempt: Attempt) -> None:
         with TerminalProgress() as progress:
             own = replace(options, python=attempt.python)
             attempt.ops = request.build(own, progress, attempt.findings, attempt.name)
 
-    attempts = build_each(pythons, build_one)
+    attempts = build_each(pythons, attempt_one)
     report.result["ops"] = [asdict(op) for each in attempts for op in each.ops]
     report.result["builds"] = [{**asdict(each), "succeeded": each.succeeded} for each in attempts]
     findings = (

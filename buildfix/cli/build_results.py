@@ -13,6 +13,9 @@ from buildfix.errors import printable
 if TYPE_CHECKING:
     from buildfix.build.load_test import BuiltOp
     from buildfix.build.several import Attempt
+    from buildfix.build.timings import Timings
+
+STEPS_SHOWN = 15
 
 
 def show_op(op: BuiltOp) -> None:
@@ -42,3 +45,19 @@ def show_table(attempts: Sequence[Attempt]) -> None:
         click.echo(
             f"{mark} {line.rstrip()}" if index else click.style(f"  {line.rstrip()}", bold=True)
         )
+
+
+def show_timings(timings: Timings) -> None:
+    click.echo()
+    for phase in timings.phases:
+        click.echo(f"{phase.seconds:6.1f} s  {phase.name}")
+    if timings.steps:
+        click.echo()
+    width = max((len(each.name) for each in timings.steps), default=0)
+    for step in timings.steps[:STEPS_SHOWN]:
+        click.echo(
+            f"{step.seconds:6.1f} s  {printable(step.name):{width}}  "
+            f"{click.style(step.how, dim=True)}"
+        )
+        if step.advice:
+            click.echo(f"{'':10}{step.advice}")

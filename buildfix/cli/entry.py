@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
-import signal
+import os
 import sys
 
 
 def main() -> None:
     if sys.argv[1:] in (["_cmake"], ["_bazel"]):  # A build is only looking for buildfix.
+        return
+    if sys.argv[1:2] == ["_compile"]:
+        from buildfix.accelerate.launcher import launch
+
+        sys.exit(launch(sys.argv[2:]))
+    if sys.argv[1:4:2] == ["_cmake", "refresh"] and _is_refreshed(sys.argv[4]):
         return
     if sys.argv[1:2] == ["_cmake"]:
         from buildfix.cli import cmake_hook
@@ -18,6 +24,8 @@ def main() -> None:
 
         sys.exit(bazel_hook.run(sys.argv[2:]))
 
+    import signal
+
     from buildfix.cli.app import app
 
     # As an exception, a request to end also stops the compilers and removes temporary files.
@@ -26,3 +34,11 @@ def main() -> None:
             signal.signal(number, lambda number, _: sys.exit(128 + number))
 
     app(prog_name="buildfix")
+
+
+def _is_refreshed(state: str) -> bool:
+    """Whether `buildfix build` has just done this step, and no configure has come since."""
+    if "_BUILDFIX_REFRESHED" not in os.environ:
+        return False
+    with open(f"{state}/environment.stamp") as stamp:  # noqa: PTH123  Importing pathlib is slow.
+        return stamp.read() == os.environ["_BUILDFIX_REFRESHED"]

@@ -18,6 +18,7 @@ from buildfix.cmake.refresh import add_refresh_step
 from buildfix.cmake.request import PROTOCOL, Request, is_on
 from buildfix.cmake.roles import Demand, Roles
 from buildfix.cmake.script import Script
+from buildfix.cmake.speed import accelerate
 from buildfix.cmake.wheel_rules import tag_mismatches
 from buildfix.files import write_if_changed
 from buildfix.generate.local import BUILDFIX_COMMAND
@@ -52,9 +53,8 @@ class Finish:
             *self._compile_rules(rules),
             *tag_mismatches(self._roles.ops, self._environment),
         ]
-        is_for_wheel = self._environment.context["SKBUILD_STATE"] == "wheel"
         link_rules = LinkRules(
-            self._graph, self._roles, self._script, rules.standards, is_for_wheel
+            self._graph, self._roles, self._script, rules.standards, self._environment
         )
         link_rules.apply(self._environment.state, [*HOOK, "link"])
 
@@ -76,6 +76,7 @@ class Finish:
         for note in dict.fromkeys(notes):
             self._script.call("message", "STATUS", note)
 
+        accelerate(self._graph, self._roles, self._environment, self._script)
         self._add_refresh_step(is_final)
         # One flag in CMAKE_CXX_FLAGS is one mistake, however many targets get it.
         return unique(findings, key=lambda each: (each.message, each.fix))

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from buildfix.cmake.compiling import definitions
+from buildfix.cmake.environment import Environment
 from buildfix.cmake.graph import FRAMEWORK_PREFIX, Graph
 from buildfix.cmake.manifest import prune_manifests, save_manifest
 from buildfix.cmake.request import Target, is_on
@@ -27,10 +28,12 @@ class LinkRules:
         roles: Roles,
         script: Script,
         standards: Mapping[Target, int],
-        is_for_wheel: bool,
+        environment: Environment,
     ) -> None:
         self._graph, self._roles, self._script, self._standards = graph, roles, script, standards
-        self._is_for_wheel = is_for_wheel
+        self._is_for_wheel = environment.context["SKBUILD_STATE"] == "wheel"
+        # A wheel must not depend on which linkers a machine happens to have.
+        self._may_change_linker = environment.settings.accelerates and not self._is_for_wheel
         self.absorbed: dict[Target, list[Target]] = {}
         """For each shared library, the helpers whose objects it links directly."""
 
@@ -151,6 +154,7 @@ class LinkRules:
             has_build_rpath=not self._is_for_wheel
             and not any(map(is_on, (*switches, op.directory["CMAKE_SKIP_RPATH"]))),
             has_siblings=has_siblings,
+            may_change_linker=self._may_change_linker,
             is_built_by_default=not is_on(op["EXCLUDE_FROM_ALL"]),
         )
         path = save_manifest(manifest, state)

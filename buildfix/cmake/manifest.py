@@ -31,6 +31,10 @@ def op_folder(state: Path, name: str) -> Path:
     return state / FOLDER / name
 
 
+def manifests(state: Path) -> list[Manifest]:
+    return [load_manifest(path) for path in sorted(state.glob(f"{FOLDER}/*/op.json"))]
+
+
 def built_ops(state: Path, config: str) -> list[tuple[Manifest, Path]]:
     """Each op that a default build of this configuration makes, with its library."""
     ops = []

@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from buildfix import __version__
+from buildfix.accelerate.ccache import find_ccache
 from buildfix.cmake.cuda_choices import CudaChoices
 from buildfix.cmake.environment import Environment, compiler_command
 from buildfix.cmake.request import Fields, Target, fields
 from buildfix.cmake.script import Script
 from buildfix.errors import BuildfixError
 from buildfix.files import digest, identities, write_if_changed
-from buildfix.probe.framework import Announce
+from buildfix.probe.framework import Announce, cache_folder
 
 TARGET = "framework_op_refresh"
 WATCH_FILE = "watch.json"
@@ -99,6 +100,7 @@ def _fingerprint(environment: Environment, watch: Mapping[str, Any]) -> str:
         identities(watch["files"]),
         [(each.interpreter.executable, each.facts.fingerprint) for each in selections],
         [str(value) for value in astuple(environment.settings)],
+        environment.settings.accelerates and [str(cache_folder()), find_ccache(cache_folder())],
         # Asked, not read from disk: the path can be a wrapper such as ccache.
         [
             subprocess.getoutput(f"LC_ALL=C {shlex.quote(path)} --version")

@@ -45,6 +45,8 @@ class Framework(ABC):
     symbol_causes: Mapping[str, str] = {}
     """For patterns of demangled names, why they are usually undefined."""
     header_folders: Sequence[str]
+    lighter_includes: Mapping[str, str] = {}
+    """For its slowest headers, what most sources could do instead."""
     removed: Mapping[str, str] = {}
     """For patterns of the headers and names that its older releases had, what to use instead."""
     symptoms: Sequence[Symptom] = ()

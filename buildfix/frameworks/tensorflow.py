@@ -64,6 +64,11 @@ class TensorFlow(Framework):
         "^(absl|google)::": "symbol-not-exported framework-version-mismatch cxx11-abi-mismatch",
     }
     header_folders = ("tensorflow", "tsl", "xla", "absl", "google", "unsupported", "third_party")
+    lighter_includes = {  # noqa: RUF012
+        "tensorflow/core/util/gpu_kernel_helper.h": (
+            "keep CUDA kernels in a file with no header of TensorFlow"
+        ),
+    }
     removed = REMOVED
     symptoms = SYMPTOMS
     architectures_variable = "TF_CUDA_COMPUTE_CAPABILITIES"

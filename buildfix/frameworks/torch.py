@@ -110,6 +110,13 @@ class Torch(Framework):
         r"TensorBase::\w*data_ptr<": "symbol-not-exported",
     }
     header_folders = ("ATen", "c10", "caffe2", "torch")
+    lighter_includes = {  # noqa: RUF012
+        **dict.fromkeys(
+            ("torch/extension.h", "torch/torch.h", "torch/all.h", "torch/script.h"),
+            "<ATen/ATen.h> and <torch/library.h> take less than a third of the time",
+        ),
+        "ATen/ATen.h": "include <ATen/core/Tensor.h>, and <ATen/ops/NAME.h> for each function",
+    }
     removed = REMOVED
     symptoms = SYMPTOMS
     architectures_variable = "TORCH_CUDA_ARCH_LIST"

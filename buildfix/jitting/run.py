@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import importlib
+import os
 import shutil
 import sys
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from buildfix import frameworks
+from buildfix.accelerate.store import trim
 from buildfix.build.cmake import CMakeBuild
 from buildfix.build.lock import locked
 from buildfix.build.options import Options
@@ -82,13 +84,17 @@ def compile_and_load(
         project = replace(
             sources_project(sources, folder, settings, OpKind(name), flags.as_cmake()), folder=home
         )
+        is_new = not folder.exists()
         importlib.import_module(framework)  # Slow, so not under the lock.
         with locked(folder, log.note) as lock:
             options = Options(sys.executable, {"BUILDFIX_FRAMEWORK": framework}, verbose=verbose)
             build = CMakeBuild(project, options, log)
+            os.utime(lock.fileno())  # The cache keeps what was used last.
             (op,) = build.compile(lock, interpreter)
             for finding in build.findings:
                 log.note(as_text(finding))
+            if is_new:
+                trim(cache_folder(), settings.cache_bytes)
             return _load(_frozen(op.library, project), (framework, name))
     except BuildfixError as error:
         raise RuntimeError(

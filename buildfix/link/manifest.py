@@ -32,6 +32,7 @@ class Manifest:
     has_siblings: bool = True
     """Whether the project can have another op for the same framework."""
     is_built_by_default: bool = True
+    may_change_linker: bool = False
 
     @staticmethod
     def from_dict(values: dict[str, Any]) -> Manifest:

@@ -21,6 +21,7 @@ from buildfix.diagnose.dependencies import Dependencies, LoadedLibraries
 from buildfix.diagnose.link_line import LinkLine, parse_link_line
 from buildfix.files import write_if_changed
 from buildfix.link.checks import link_failure, load_problems
+from buildfix.link.linkers import faster_linker
 from buildfix.link.manifest import Manifest
 from buildfix.model import Finding, Stamp
 
@@ -54,9 +55,11 @@ def _link(manifest: Manifest, command: Sequence[str], scratch: Path) -> LinkResu
     mapping = ["-Xlinker", f"-Map={link_map}"] if wants_map else []
     hiding = _hide_excluded(command, line, manifest, scratch / "hidden.map")
     command = _stamped(command, line, manifest.stamp, scratch / "stamp.o")
-    linker = subprocess.run(
-        [*command, *mapping, *hiding], stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-    )
+    whole = [*command, *mapping, *hiding]
+    faster = faster_linker(command) if manifest.may_change_linker else []
+    linker = _run([*whole, *faster])
+    if faster and linker.returncode:  # The compiler's own linker has the last word.
+        linker = _run(whole)
     output = linker.stdout
     if linker.returncode:
         return LinkResult(1, output, link_failure(os.fsdecode(output), line, manifest))
@@ -85,6 +88,10 @@ def _link(manifest: Manifest, command: Sequence[str], scratch: Path) -> LinkResu
         return LinkResult(int(failed), output, findings, needed, keyed)
     finally:
         unchecked.unlink(missing_ok=True)
+
+
+def _run(command: Sequence[str]) -> subprocess.CompletedProcess[bytes]:
+    return subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
 
 
 def _prebuilt(line: LinkLine, manifest: Manifest) -> list[Path]:

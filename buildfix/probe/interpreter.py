@@ -19,6 +19,8 @@ from buildfix.probe.remote import TaskError, run_task
 from buildfix.settings import Settings
 
 SURVEY_TIMEOUT = 60
+SURVEYED_VARIABLE = "_BUILDFIX_SURVEYED"
+"""By this, `buildfix build` spares the steps of its build from asking the interpreter again."""
 HOW_TO_CHOOSE = "--python, -DPython_EXECUTABLE or BUILDFIX_PYTHON"
 
 
@@ -108,6 +110,9 @@ def _executable(choice: Choice) -> str | None:
 
 @cache
 def _survey(executable: str) -> Interpreter:
+    known = json.loads(os.environ.get(SURVEYED_VARIABLE, "{}"))
+    if known.get("executable") == executable:
+        return Interpreter(**known)
     return Interpreter(**run_task(executable, "survey", list(frameworks.known()), SURVEY_TIMEOUT))
 
 

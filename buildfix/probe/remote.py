@@ -8,6 +8,7 @@ import signal
 import subprocess
 import tempfile
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -26,48 +27,54 @@ class TaskError(Exception):
         self.output = output
 
 
-def run_task(
-    python: str, task: str, argument: object, timeout: int, trace_loader: bool = False
-) -> Any:
-    # An empty working folder keeps a stray `torch/` out of reach, even with "." in PYTHONPATH.
-    with tempfile.TemporaryDirectory(prefix="buildfix-") as folder:
-        answer, log = Path(folder, "answer.json"), Path(folder, "output.log")
-        command = [python, str(START_SCRIPT), task, json.dumps(argument), str(answer)]
+class Task(ExitStack):
+    """It starts at once and imports these packages, and then waits for its argument."""
+
+    def __init__(
+        self, python: str, task: str, imports: Sequence[str] = (), trace_loader: bool = False
+    ) -> None:
+        super().__init__()
+        # An empty working folder keeps a stray `torch/` out of reach, even with "." in PYTHONPATH.
+        folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="buildfix-")))
+        self._answer, self._log = folder / "answer.json", folder / "output.log"
         tracing = {"LD_DEBUG": "scopes", "LD_DEBUG_OUTPUT": f"{folder}/loader"}
-        status = _run(command, log, timeout, tracing if trace_loader else {})
-        if status == 0 and answer.exists():
-            return json.loads(answer.read_bytes())
-        if status is None:
-            outcome = f"did not finish within {timeout} s"
-        elif status < 0:
-            outcome = f"crashed ({signal.strsignal(-status)})"
-        else:
-            outcome = "failed"
-        raise TaskError(outcome, _tail(log))
-
-
-def _run(command: list[str], log: Path, timeout: int, variables: dict[str, str]) -> int | None:
-    with log.open("wb") as output:
         try:
-            process = subprocess.Popen(
-                command,
-                cwd=log.parent,
-                env={**os.environ, **variables},
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
+            self._process = subprocess.Popen(
+                [python, str(START_SCRIPT), task, str(self._answer), *imports],
+                cwd=folder,
+                env={**os.environ, **(tracing if trace_loader else {})},
+                stdin=subprocess.PIPE,
+                stdout=self.enter_context(self._log.open("wb")),
+                stderr=subprocess.STDOUT,
                 start_new_session=True,
             )
         except OSError as error:
+            self.close()
             raise TaskError(f"could not be started ({error.strerror})") from None
-    try:
-        return process.wait(timeout)
-    except subprocess.TimeoutExpired:
-        return None
-    finally:
-        if process.returncode is None:
-            os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
+        self.callback(self._stop)
+
+    def finish(self, argument: object, timeout: int) -> Any:
+        try:
+            self._process.communicate(json.dumps(argument).encode(), timeout)
+        except subprocess.TimeoutExpired:
+            raise TaskError(f"did not finish within {timeout} s", _tail(self._log)) from None
+        status = self._process.returncode
+        if status == 0 and self._answer.exists():
+            return json.loads(self._answer.read_bytes())
+        outcome = f"crashed ({signal.strsignal(-status)})" if status < 0 else "failed"
+        raise TaskError(outcome, _tail(self._log))
+
+    def _stop(self) -> None:
+        if self._process.returncode is None:
+            os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.communicate()
+
+
+def run_task(
+    python: str, task: str, argument: object, timeout: int, trace_loader: bool = False
+) -> Any:
+    with Task(python, task, trace_loader=trace_loader) as started:
+        return started.finish(argument, timeout)
 
 
 def _tail(log: Path) -> list[str]:

@@ -1,4 +1,4 @@
-"""Run by path as `start.py TASK ARGUMENT ANSWER_FILE`. Both argument and answer are JSON."""
+"""Run by path as `start.py TASK ANSWER_FILE PACKAGE...`. Standard input and the answer are JSON."""
 
 from __future__ import annotations
 
@@ -20,8 +20,10 @@ def main() -> None:
     spec.loader.exec_module(sys.modules["buildfix"])
     from buildfix.target import tasks
 
-    task, argument, answer_file = sys.argv[1:]
-    answer = getattr(tasks, task)(json.loads(argument))
+    task, answer_file, *packages = sys.argv[1:]
+    for name in packages:
+        importlib.import_module(name)
+    answer = getattr(tasks, task)(json.loads(sys.stdin.read()))
     Path(answer_file).write_text(json.dumps(answer), encoding="ascii")
     # A framework's exit handlers can take seconds, or crash.
     os._exit(0)

@@ -1,0 +1,1 @@
+"""Making builds faster. Every compile starts the launcher, so these modules import little."""

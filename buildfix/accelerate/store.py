@@ -1,0 +1,63 @@
+"""The parts of the cache, and their size."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+HEADERS, OBJECTS, TOOLS, RECORD = "headers", "objects", "tools", "record.json"
+PARTS = {
+    HEADERS: "precompiled headers",
+    OBJECTS: "objects, kept by ccache",
+    "jit": "builds of jit",
+    "facts": "what frameworks need",
+    "loads": "load tests that passed",
+}
+OBJECTS_SHARE = 0.25
+"""ccache keeps to this share of the limit. The rest is for headers and for jit."""
+
+
+def size_of(folder: Path) -> int:
+    total = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(OSError):
+                total += Path(parent, name).lstat().st_size
+    return total
+
+
+def trim(cache: Path, limit: int) -> None:
+    """Remove what has been unused for longest. A build that still wants it makes it again."""
+    entries = []
+    for part, marker in ((HEADERS, RECORD), ("jit", ".buildfix.lock")):
+        for folder in filter(Path.is_dir, (cache / part).glob("*")):
+            with suppress(OSError):
+                used = folder / marker if (folder / marker).exists() else folder
+                entries.append((used.stat().st_mtime, size_of(folder), folder))
+    room = limit * (1 - OBJECTS_SHARE)
+    for _, size, folder in sorted(entries, reverse=True):
+        room -= size
+        if room < 0 and not _is_in_use(folder):
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def clear(cache: Path) -> None:
+    for part in PARTS:
+        for path in (cache / part).glob("*"):
+            if not path.is_dir():
+                path.unlink(missing_ok=True)
+            elif not _is_in_use(path):
+                shutil.rmtree(path, ignore_errors=True)
+
+
+def _is_in_use(folder: Path) -> bool:
+    """Whether a call of jit is building there."""
+    try:
+        with (folder / ".buildfix.lock").open("rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
