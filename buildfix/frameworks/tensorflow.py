@@ -13,7 +13,8 @@ CUDA_HEADERS = "third_party/gpus/cuda/include"
 
 REMOVED = {
     "OK'.*'(tensorflow|tsl|absl)::(lts_\\w+::)?Status": "absl::OkStatus()",
-    "error_message'.*Status|Status.*'error_message": "Status::message()",
+    "(tensorflow|tsl|absl)::(lts_\\w+::)?Status' has no member 'OK": "absl::OkStatus()",
+    "error_message'.{0,99}Status|Status.{0,99}'error_message": "Status::message()",
     r"tensorflow/core/util/cuda_(kernel_helper|launch_config|device_functions)\.h": (
         "the header whose name starts with gpu_ instead of cuda_"
     ),

@@ -23,8 +23,12 @@ class Clue:
     message: str = ""
     fix: str = ""
     at_link: bool = False
+    is_foreign: bool = False
+    """Whether it is from macOS or Windows, for which no library here is proof."""
     is_root: bool = False
     """Whether it is a cause even where the tool calls it a warning."""
+    is_harmless: bool = False
+    """Whether the tool goes on, although the line does not say so."""
 
 
 class Rule(NamedTuple):
@@ -33,7 +37,7 @@ class Rule(NamedTuple):
 
 
 def rule(trigger: Trigger, pattern: str, make: Callable[..., Clue | None]) -> Rule:
-    """`make` gets the pattern's named groups."""
+    """`make` gets the pattern's named groups. A pattern with `\\n` also sees the next lines."""
 
     def read(place: Place) -> Clue | None:
         following = place.after(1000) if "\\n" in pattern else ""
@@ -44,10 +48,17 @@ def rule(trigger: Trigger, pattern: str, make: Callable[..., Clue | None]) -> Ru
 
 
 def symptom_rule(symptom: Symptom) -> Rule:
+    """A group named `file` is the built file; one named `harmless` makes it a warning."""
+
     def make(**groups: str) -> Clue:
         message, fix = (text.format(**groups) for text in (symptom.message, symptom.fix))
         return Clue(
-            "plain", symptom.codes.split(), file=groups.get("file", ""), message=message, fix=fix
+            "plain",
+            symptom.codes.split(),
+            file=groups.get("file", ""),
+            message=message,
+            fix=fix,
+            is_harmless=bool(groups.get("harmless")),
         )
 
     return rule(symptom.trigger, symptom.pattern, make)

@@ -14,9 +14,11 @@ ERROR = (
     r"|錯誤|エラー|오류)"
 )
 DIAGNOSTIC = re.compile(
-    r"(?<!\S)(?P<source>[^\s:(]+)(?::\d+(?::\d+)?"
+    r"(?<!\S)(?P<source>(?:[A-Z]:)?[^\s:(]+)(?::\d+(?::\d+)?"
     rf"|\(\d+\)): [^:]{{0,30}}?{ERROR}[^:]{{0,30}}: +(?P<text>.*)"
 )
+# The place is lost in a quoted report, and there is none for a header given with -include.
+WITHOUT_PLACE = re.compile(r"(?P<source>)(?:fatal error[ \w]{0,6}|^error): +(?P<text>.*)")
 HEADER = re.compile(
     r"(?P<gcc>[\w./+-]+(?:\.\w+)?) ?: (?!.*')|'(?P<clang>\S+)' file not found"
     r"|cannot open source file \"(?P<nvcc>\S+)\""
@@ -26,9 +28,10 @@ NEWER_NAMES = (
     r"|\w+_[vt]|(con|dis)junction|negation|bool_constant|make_unique|\w*_sequence\w*|span|ranges|filesystem"
 )
 NEWER_NAME = re.compile(rf"""['"](std::)?({NEWER_NAMES})['"]""")
+NEEDS_FLAG = r"(?:only available|requires at least).{0,60}-std="
 ASKS_FOR_STANDARD = re.compile(
-    r"#error.*(C\+\+ ?(11|14|17|20)\b|C\+\+ 2011)|(only available"
-    r"|requires at least).*-std=|is a C\+\+\d\d extension"
+    r"^#error.*(C\+\+ ?(11|14|17|20|23|2011)\b|too old version of (GCC|Clang))"
+    rf"|{NEEDS_FLAG}|is a C\+\+\d\d extension"
 )
 TOO_LOW = "cxx-standard-too-low"
 
@@ -49,20 +52,30 @@ def removed_api(text: str, quote: str = "") -> Clue | None:
 
 
 def _diagnostic(place: Place) -> Clue | None:
-    if not (match := DIAGNOSTIC.search(place.line)):
-        return None
+    match = DIAGNOSTIC.search(place.line)
+    return _cause(match, place) or Clue("compile") if match else None
+
+
+def _without_place(place: Place) -> Clue | None:
+    match = None if DIAGNOSTIC.search(place.line) else WITHOUT_PLACE.search(place.line)
+    return _cause(match, place) if match else None
+
+
+def _cause(match: re.Match[str], place: Place) -> Clue | None:
     text = match["text"]
     if (header := HEADER.match(text)) and re.search(r"[./]", name := header[header.lastgroup or 0]):
         return removed_api(name) or Clue("header", subject=name)
     # clang shows the directive only in the line that it quotes.
-    directive = "#error " * ("#error" in "".join(place.after(300).splitlines()[:2]))
+    directive = "#error " * bool(re.search(r"# *error", place.next_line))
     if ASKS_FOR_STANDARD.search(directive + text) or (header and NEWER_NAME.fullmatch(f"'{name}'")):
         return Clue("plain", [TOO_LOW])
-    if "std" in text and NEWER_NAME.search(text):
+    if re.search(rf"note: .*{NEEDS_FLAG}", place.after(600).partition("error")[0]):
+        return Clue("plain", [TOO_LOW])
+    if re.search(r"std|absl", text) and NEWER_NAME.search(text):
         has_note = re.search(r"C\+\+\d\d", place.after(600))
         if has_note or "/include/" in match["source"]:
             return Clue("plain", [TOO_LOW])
-    return removed_api(text, quote="['\"]") or Clue("compile")
+    return removed_api(text.replace('"', "'"), quote="'")
 
 
 MEMORY, HOST = "compiler-out-of-memory", "host-compiler-unsupported"
@@ -77,14 +90,26 @@ SYMPTOMS = (
     Symptom("cc1plus: ", r"cc1plus: [^:]*\d{4,}[^:]* \d{4,}", MEMORY),
     Symptom("virtual memory exhausted", "", MEMORY),
     Symptom(
-        "out of memory", "(?:LLVM ERROR|error|ptxas.*): out of memory|memory allocating", MEMORY
+        "out of memory",
+        r"(?:LLVM ERROR|(?:fatal|atastrophic) error|ptxas.*): out of memory|memory allocating",
+        MEMORY,
     ),
     Symptom("signal 9", "(?:terminated with|died due to) signal 9", MEMORY),
     Symptom("(Killed)", "", MEMORY),
+    Symptom("FAILED: [code=137]", "", MEMORY),
+    Symptom(" 137", r"command .* failed with exit (?:code|status) 137\b", MEMORY),
+    Symptom("requires the language dialect", "", TOO_LOW),
     Symptom("unrecognized command", r"option \W-std=(?:c|gnu)\+\+", TOO_LOW),
     Symptom("alue 'c++", r"(?:invalid value|Value) 'c\+\+\w\w'", TOO_LOW),
-    Symptom("unsupported GNU version", "", HOST),
-    Symptom("unsupported clang version", "", HOST),
+    Symptom("unsupported ", "unsupported (?:GNU|clang|Microsoft Visual Studio) version", HOST),
+    # nvcc's front end, on the host compiler's own headers.
+    Symptom('identifier "__', r"/include/c\+\+/\S+\(\d+\): error", HOST),
+    Symptom(
+        ".h(",
+        r"(?:/lib/gcc/\S+/include/\w+"
+        r"|/bits/(?:floatn|mathcalls|math-vector)[\w-]*)\.h\(\d+\): error",
+        HOST,
+    ),
     Symptom("parameter packs not expanded", "std_function", HOST),
     Symptom('"_Float', "is undefined", HOST),
     Symptom(
@@ -96,8 +121,10 @@ SYMPTOMS = (
 
 RULES = (
     *map(symptom_rule, SYMPTOMS),
-    Rule(re.compile(r":\d+: "), _diagnostic),
-    Rule(re.compile(r"\(\d+\): "), _diagnostic),
+    Rule(re.compile(r":\d+: (?!warning|note| )"), _diagnostic),
+    Rule(re.compile(r"\(\d+\): (?!warning|note|here)"), _diagnostic),
+    Rule("fatal error", _without_place),
+    Rule("error: #error", _without_place),
     *(
         rule(error, rf"{error}(?P<text>.*)", removed_api)
         for error in ("AttributeError: ", "ImportError: ", "ModuleNotFoundError: ")

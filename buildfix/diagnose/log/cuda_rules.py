@@ -10,6 +10,10 @@ OLD_DRIVER = (
     "the NVIDIA driver is older than the CUDA that runs on it.",
     "Upgrade the driver, or use an older CUDA.",
 )
+TOO_OLD = (
+    "an architecture that it is compiled for is too old for this code.",
+    "Leave the oldest architectures out, or guard the code with __CUDA_ARCH__.",
+)
 NO_CODE = "the library has no code for this GPU."
 
 SYMPTOMS = (
@@ -26,6 +30,22 @@ SYMPTOMS = (
     Symptom("invalid device function", "", f"{ARCH} {VERSION}", NO_CODE),
     Symptom("CUDA_ERROR_NO_BINARY_FOR_GPU", "", ARCH, NO_CODE),
     Symptom("requires .target sm_", "", ARCH),
+    Symptom("invalid value for --gpu-architecture", "", ARCH),
+    Symptom("only supported for sm_", "", ARCH, *TOO_OLD),
+    Symptom(
+        '"atomicAdd" matches',
+        r"\n.*types are: \((?P<type>(?:__)?(?:half2?|double|nv_bfloat162?)) \*, "
+        r"(?:const )?(?P=type)\)",
+        ARCH,
+        "an architecture that it is compiled for has no atomicAdd for {type}.",
+        TOO_OLD[1],
+    ),
+    Symptom(
+        'identifier "__',
+        r'"__(?:dp[24]a|h(?:add|sub|mul|fma)2?|nanosleep|reduce_\w+_sync)" is undefined',
+        ARCH,
+        *TOO_OLD,
+    ),
     Symptom("CUDA_ARCHITECTURES", "is empty|must be (?:non-empty|valid)|but no GPU", ARCH),
     Symptom("unsupported toolchain", "PTX", VERSION, *OLD_DRIVER),
     Symptom("CUDA_ERROR_UNSUPPORTED_PTX_VERSION", "", VERSION, *OLD_DRIVER),
@@ -34,25 +54,29 @@ SYMPTOMS = (
     Symptom("Unsupported .version", "", VERSION),
     Symptom("toolkit headers are incompatible", "", VERSION),
     Symptom("but the CUDA headers say", "", VERSION),
+    Symptom("display driver / cuda driver", "", VERSION),
+    Symptom("newer than toolkit", "", VERSION),
+    Symptom("Could NOT find CUD", "", ABSENT),
+    Symptom("CUDA_TOOLKIT_ROOT_DIR", "(?P<harmless>not found or specified)|Specify", ABSENT),
+    Symptom("find CUDA library root", "", ABSENT),
+    Symptom("Failed to find nvToolsExt", "", ABSENT),
+    Symptom("Could not find any ", r"any (?:lib)?cu\w+\.(?:h|so)", ABSENT),
     Symptom(
-        "nvcc",
-        r"nvcc'?:? (?:command )?(?:not found|No such file|was not found)|"
-        r"(?:No such file or directory|[Ff]ailed to find|[Cc]ould not find"
-        r"|[Cc]annot find):? '?\S*nvcc\b",
+        "set to NOTFOUND",
+        r"NOTFOUND.*\n.*\n(?P<variable>CUD\w+)",
         ABSENT,
+        "CMake found no {variable} in the toolkit.",
     ),
-    Symptom("No CMAKE_CUDA_COMPILER could be found", "", ABSENT),
-    Symptom("Could NOT find CUD", "^(?!-- )", ABSENT),
-    Symptom("CUDA_TOOLKIT_ROOT_DIR", "not found|Specify", ABSENT),
     Symptom("libdevice not found", "", ABSENT),
     Symptom(
         "ot compiled with ",
-        "Error.*[Nn]ot compiled with (?:GPU|CUDA) support",
+        "^(?=.*Error).*[Nn]ot compiled with (?:GPU|CUDA) support",
         ABSENT,
         "the op was built without its CUDA code, as its build found no toolkit.",
     ),
     Symptom("Loaded runtime CuDNN library", "", "cudnn-mismatch"),
-    Symptom("cuDNN version incompatibility", "", "cudnn-mismatch"),
+    Symptom("cuDNN version ", "version (?:incompatibility|mismatch)", "cudnn-mismatch"),
+    Symptom("DNN library initialization failed", "", f"cudnn-mismatch {VERSION}"),
     Symptom("VERSION_MISMATCH", "CUDNN_STATUS", "cudnn-mismatch"),
 )
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,17 +40,17 @@ class LoggedLink:
         last = max(inputs, default=0)
         return [each for each in self.libraries if each not in self.words[last:]]
 
-    @property
-    def is_whole(self) -> bool:
-        """False where a response file or a substitution holds part of it."""
-        return not any(
+    def lacks(self, framework: str) -> bool:
+        """False where a response file or a substitution holds part of the command."""
+        is_partial = any(
             word.startswith(("@", "-Wl,@")) or "$" in word.replace("$ORIGIN", "")
             for word in self.words
         )
+        return not is_partial and framework not in map(framework_of_library, self.libraries)
 
-    def files(self, folder: Path) -> dict[str, Path]:
-        """For each library that exists, the file."""
-        searched = [folder / word[2:] for word in self.words if word.startswith("-L")]
+    def files(self, folders: Sequence[Path]) -> dict[str, Path]:
+        """For each library that exists, the file. The command ran in one of the folders."""
+        searched = [each / w[2:] for each in folders for w in self.words if w.startswith("-L")]
         found: dict[str, Path] = {}
         for word in self.libraries:
             names = (
@@ -58,11 +59,11 @@ class LoggedLink:
                 else [f"lib{word[2:]}.{end}" for end in ("so", "a")]
             )
             paths = [each / name for each in searched for name in names]
-            paths = paths if word.startswith("-l") else [folder / word]
+            paths = paths if word.startswith("-l") else [each / word for each in folders]
             if path := next(filter(os.path.isfile, paths), None):
                 found[word] = path
         return found
 
 
-def belongs_to(library: str, framework: str) -> bool:
-    return framework_named_in([re.sub(r"^-l(?!:)", "lib", library)]) == framework
+def framework_of_library(word: str) -> str | None:
+    return framework_named_in([re.sub(r"^-l(?!:)", "lib", word)])

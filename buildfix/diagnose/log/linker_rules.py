@@ -7,12 +7,16 @@ from pathlib import Path
 
 from buildfix.binary.names import Name
 from buildfix.diagnose.log.clue import Clue, Rule, rule, symptom_rule
+from buildfix.diagnose.log.loader_rules import lacking_version
 from buildfix.diagnose.log.reader import Place
 from buildfix.frameworks._base import Symptom
 
-CUDA_LIBRARY = re.compile(r"(lib)?(cuda|cublas|cusparse|cusolver|cufft|curand|cudnn|culibos|nvrtc)")
+CUDA_LIBRARY = re.compile(
+    r"(lib)?(cuda|cublas|cusparse|cusolver|cufft|curand|cudnn|culibos|nvrtc|nvToolsExt)"
+)
 QUOTED = r"""['"] ?(?P<symbol>[^'"]+?) ?['"]"""
 NAME = re.compile(r"\b_Z\w+|(?:\w{1,100}::){0,9}\(anonymous namespace\)::[\w:]+")
+NEEDED = re.compile(r"(?<!\S)(?P<library>lib\S+), needed by (?P<file>\S+), not found")
 # Only a location and the quotes stay as they are in every language.
 TRANSLATED = (
     r"^(?!.*(?:R_[A-Z]|warning|; |\bDWARF)).*?(?:0x[0-9a-f]+\)|[^:\d]:\d+): "
@@ -21,12 +25,20 @@ TRANSLATED = (
 
 
 def _undefined(symbol: str) -> Clue:
-    name = re.sub(r"@+[\w.]+$", "", symbol.strip())
-    return Clue("symbol", subject=name, at_link=True, is_root=True)
+    name, *version = re.split(r"@+(?=[\w.]+$)", symbol.strip())
+    lacking = lacking_version("".join(version))
+    return lacking or Clue("symbol", subject=name, at_link=True, is_root=True)
 
 
-def _undefined_on_macos(symbol: str) -> Clue:
-    return Clue("symbol", subject=symbol.removeprefix("_"), file="elsewhere", at_link=True)
+def _only_through_another(symbol: str, library: str) -> Clue:
+    name = Name(symbol.partition("@")[0]).readable
+    message = f"{Path(library).name} has {name}, but is not on the link line."
+    fix = f"Add {library} to the link, after the sources and objects."
+    return Clue("plain", ["missing-library"], message=message, fix=fix)
+
+
+def _undefined_elsewhere(symbol: str) -> Clue:
+    return Clue("symbol", subject=re.sub("^_(_imp_)?", "", symbol), is_foreign=True, at_link=True)
 
 
 def _not_found(library: str) -> Clue:
@@ -36,8 +48,12 @@ def _not_found(library: str) -> Clue:
     return Clue("link-library", codes, name, message=message, at_link=True)
 
 
-def _needed_not_found(library: str, file: str) -> Clue:
-    return Clue("library", subject=library, file=file, is_root=True)
+def _needed_not_found(place: Place) -> Clue | None:
+    """Only a warning, unless symbols are left undefined for it."""
+    if not (match := NEEDED.search(place.line)):
+        return None
+    is_root = "undefined reference" in place.after(4000)
+    return Clue("library", subject=match["library"], file=match["file"], is_root=is_root)
 
 
 def _relocation(line: str) -> Clue | None:
@@ -61,7 +77,7 @@ def _translated_with_line_number(place: Place) -> Clue | None:
     """With -g there is no offset, and the message can come a line after the linker's name."""
     if not re.search(r"\bld: ", place.line):
         return None
-    lines = [place.line, *place.after(1000).splitlines()[1:2]]
+    lines = [each for each in (place.line, place.next_line) if "'" in each or '"' in each]
     match = next(filter(None, (re.search(TRANSLATED, line) for line in lines)), None)
     return _translated(match["symbol"]) if match else None
 
@@ -77,6 +93,11 @@ NOT_FOUND = r"(?:cannot find|unable to find library|library not found for) -l(?P
 BUILT_FILE = r"'(?P<library>[^']+\.(?:a|so[\d.]*))', needed by"
 
 RULES = (
+    rule(
+        "undefined reference to",
+        rf"to symbol {QUOTED}\n(?:.*: )?(?P<library>\S+): error adding symbols: DSO",
+        _only_through_another,
+    ),
     rule("undefined reference to", rf"undefined reference to (?:symbol )?{QUOTED}", _undefined),
     rule(
         "error: undefined ",
@@ -84,26 +105,25 @@ RULES = (
         _undefined,
     ),
     rule("hidden symbol", rf"hidden symbol {QUOTED} (?:isn't|is not) defined", _undefined),
-    rule(", referenced from:", r'"(?P<symbol>[^"]+)", referenced from:', _undefined_on_macos),
+    rule(", referenced from:", r'"(?P<symbol>[^"]+)", referenced from:', _undefined_elsewhere),
     rule(
         "unresolved external symbol",
         r"symbol (?:\"[^\"]*\" \()?(?P<symbol>[^\s)]+)",
-        _undefined_on_macos,
+        _undefined_elsewhere,
     ),
     rule("+0x", TRANSLATED, _translated),
     Rule("ld: ", _translated_with_line_number),
     *(rule(start, r"(?P<line>.*)", _relocation) for start in ("R_X86_64_", "R_AARCH64_")),
     rule("unsupported dynamic reloc", r"(?P<line>.*)", _relocation),
     *(rule(f"{end} -l", NOT_FOUND, _not_found) for end in ("find", "library", "found for")),
+    # The same, translated. A line with a path is about a file that was passed over.
     rule(
-        "ld: ", r"\bld: (?:[^:'-]*[ '])?-l(?P<library>:?[\w.+-]+)'?[^:'-]*(?::[^:]*)?$", _not_found
+        "ld: ",
+        r"\bld: (?:[^:'/-]*[ '])?-l(?P<library>:?[\w.+-]+)'?[^:'/-]*(?::[^:]*)?$",
+        _not_found,
     ),
     rule("library not found: ", r"library not found: (?P<library>\S+)", _not_found),
     rule("', needed by", BUILT_FILE, _not_found),
-    rule(
-        ", needed by ",
-        r"(?<!\S)(?P<library>lib\S+), needed by (?P<file>\S+), not found",
-        _needed_not_found,
-    ),
+    Rule(", needed by ", _needed_not_found),
     *map(symptom_rule, SYMPTOMS),
 )

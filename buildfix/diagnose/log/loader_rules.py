@@ -6,20 +6,23 @@ from buildfix.diagnose.check.libraries import version_cause
 from buildfix.diagnose.log.clue import Clue, rule, symptom_rule
 from buildfix.frameworks._base import Symptom
 
-FILE = r"(?:Error: |: |^)(?P<file>[^:\n'\"(]+?\.so[\d.]*)"
+FILE = r"(?:Error: |: |^)(?P<file>[^:'\"(]+?\.so[\d.]*)"
 SOME_FILE = rf"(?:{FILE}: )?"
 
 
-def _undefined(file: str, symbol: str, version: str = "") -> Clue:
+def lacking_version(version: str, file: str = "") -> Clue | None:
+    """A symbol's version names the library that should have had it."""
     if cause := version_cause(version):
         return Clue("plain", [cause, "library-shadowed"], file=file)
-    if version.startswith(("GLIBC", "CXXABI")):
-        return _too_old(file, version)
-    return Clue("symbol", subject=symbol, file=file)
+    return _too_old(file, version) if version.startswith(("GLIBC", "CXXABI")) else None
+
+
+def _undefined(file: str, symbol: str, version: str = "") -> Clue:
+    return lacking_version(version, file) or Clue("symbol", subject=symbol, file=file)
 
 
 def _undefined_on_macos(symbol: str) -> Clue:
-    return Clue("symbol", subject=symbol.removeprefix("_"), file="elsewhere")
+    return Clue("symbol", subject=symbol.removeprefix("_"), is_foreign=True)
 
 
 def _not_found(library: str) -> Clue:
@@ -27,7 +30,7 @@ def _not_found(library: str) -> Clue:
 
 
 def _too_old(file: str, version: str) -> Clue:
-    message = f"the C or C++ runtime that Python loads is too old to have {version}."
+    message = f"the C or C++ runtime in use is too old to have {version}."
     return Clue("plain", ["runtime-too-old"], file=file, message=message)
 
 
@@ -89,7 +92,7 @@ RULES = (
     ),
     rule(
         "cannot open shared object",
-        r"(?:^|: |['\"(])(?P<library>[^:\n'\"(]+): cannot open shared",
+        r"(?:^|: |['\"(])(?P<library>[^:'\"(]+): cannot open shared",
         _not_found,
     ),
     # The same, translated: a library, and two phrases.
@@ -103,7 +106,8 @@ RULES = (
     *(
         rule(
             family,
-            rf"'(?P<version>{family}\w*[\d.]+)'[^(]*(?:\([^/)]*(?P<file>/[^)]*?\.so[\d.]*))?",
+            rf"(?:version|\.so[\d.]*: [^:']*) ?'(?P<version>{family}\w*[\d.]+)'"
+            r"[^(]*(?:\([^/)]*(?P<file>/[^)]*?\.so[\d.]*))?",
             _too_old,
         )
         for family in ("GLIBC", "CXXABI", "GOMP_", "GCC_")

@@ -10,10 +10,11 @@ from buildfix.diagnose.log.reader import Place
 
 IN_PACKAGE_BUILD = re.compile(
     r"build.env|build_meta|get_requires_for_build|Getting requirements to build|build.isolation"
-    r"|_in_process\.py|build backend|pyproject_hooks|uv/builds"
+    r"|_in_process\.py|[Bb]uild backend|pyproject_hooks|uv/builds"
 )
 ABSENT = re.compile(
-    r"No module named '?(\w+)'?$|package configuration file provided by\s+\"(\w+)\""
+    r"No module named '?(\w+)'?$|Module '(\w+)' is missing"
+    r"|package configuration file provided by\s+\"(\w+)\""
 )
 
 
@@ -31,5 +32,6 @@ def _absent_framework(place: Place) -> Clue | None:
 
 RULES = (
     Rule("No module named", _absent_framework),
+    Rule("' is missing", _absent_framework),
     Rule("package configuration file", _absent_framework),
 )

@@ -21,10 +21,11 @@ NOISE = re.compile(
 """Colours, links, control characters, and the space that French puts before a colon."""
 PREFIX = re.compile(
     r"^(?:(?:[^\t\n]{0,200}\t){0,2}"
-    r"(?:\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[.,\d]*Z?\]?|#\d+ [\d.]+|E(?=  )) |[ \t│])*",
+    r"(?:\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[.,\d]*Z?\]?|#\d+ [\d.]+"
+    r"|E(?=  )|>|\[rank\d+\]:|\[(?:build|cmake)\]) |[ \t│])*",
     re.M,
 )
-"""Indentation, and what CI services, Docker and pytest put before each line."""
+"""Indentation, and what CI, Docker, pytest, torchrun, editors and quoting put before each line."""
 PUNCTUATION = str.maketrans({**dict.fromkeys("`‘’“”„«»「」", "'"), "：": ": "})  # noqa: RUF001
 
 Trigger = str | re.Pattern[str]
@@ -42,6 +43,10 @@ class Place:
     @cached_property
     def line(self) -> str:
         return _plain(self._text[self._start : self._end])
+
+    @property
+    def next_line(self) -> str:
+        return _plain(self._text[self._end + 1 : self._end + LINE_BEFORE].partition("\n")[0])
 
     def before(self, size: int = BEFORE) -> str:
         return _plain(self._text[max(0, self._start - size) : self._start])

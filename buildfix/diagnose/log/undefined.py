@@ -5,13 +5,12 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from buildfix.binary.names import Name
 from buildfix.diagnose.log.candidates import candidates, with_alternatives
 from buildfix.diagnose.log.clues import Sighting
-from buildfix.diagnose.log.link_order import LoggedLink, belongs_to
+from buildfix.diagnose.log.link_order import LoggedLink, framework_of_library
 from buildfix.diagnose.log.surroundings import Surroundings
 from buildfix.diagnose.process import Process
 from buildfix.diagnose.symbols import guess
@@ -22,6 +21,7 @@ from buildfix.diagnose.symbols.verdict import Scene
 from buildfix.model import Finding
 
 SYMBOLS_WEIGHED = 50
+ORDER = "link-order"
 
 
 def explain_symbols(root: Sighting, symbols: Sequence[str], around: Surroundings) -> list[Finding]:
@@ -33,26 +33,20 @@ def explain_symbols(root: Sighting, symbols: Sequence[str], around: Surroundings
     if guess.certain_cause(name):
         return candidates(codes, evidence)
 
-    framework, link = guess.framework_of(name), LoggedLink.last_in(root.place.before())
-    files = (
-        {}
-        if not link
-        else {w: p for each in around.folders[::-1] for w, p in link.files(each).items()}
+    framework, link = (
+        guess.framework_of(name),
+        LoggedLink.last_in(root.place.before()) if clue.at_link else None,
     )
-    if link and (finding := _out_of_order(name, framework, link, files)):
-        return [replace(finding, evidence=[*evidence, *finding.evidence])]
-    if (
-        link
-        and framework
-        and link.is_whole
-        and not any(belongs_to(w, framework) for w in link.libraries)
-    ):
-        codes, evidence = (
-            [guess.LIBRARY, *codes],
-            [*evidence, f"the link names no library of {framework}"],
-        )
+    files = link.files(around.folders) if link else {}
+    if link and (word := _proven_too_early(name, link, files)):
+        return candidates([ORDER], [*evidence, f"{files[word]} defines it"], *_too_early(word))
+    if link and (word := _likely_too_early(framework, link, files)):
+        return candidates([ORDER, *codes], evidence, *_too_early(word))
+    if link and framework and link.lacks(framework):
+        codes = [guess.LIBRARY, *codes]
+        evidence.append(f"the link names no library of {framework}")
 
-    process = around.process(framework) if clue.file != "elsewhere" else None
+    process = around.process(framework) if not clue.is_foreign else None
     if (framework and not process) or not (process or files):
         return candidates(codes, evidence)
     user = Path(clue.file).name or "the library"
@@ -67,11 +61,9 @@ def explain_symbols(root: Sighting, symbols: Sequence[str], around: Surroundings
     if around.is_this_machine or files:
         return proven
     # The log may come from another machine, whose framework is not this one.
-    return (
-        with_alternatives(proven[0], codes)
-        if _is_telling(proven[0], framework)
-        else candidates(codes, evidence)
-    )
+    if _is_telling(proven[0].code, name, clue.at_link):
+        return with_alternatives(proven[0], codes)
+    return candidates(codes, evidence)
 
 
 def _commonest(names: Sequence[Name], at_link: bool) -> tuple[Name, list[str]]:
@@ -81,9 +73,13 @@ def _commonest(names: Sequence[Name], at_link: bool) -> tuple[Name, list[str]]:
     return name, causes[name]
 
 
-def _is_telling(finding: Finding, framework: str | None) -> bool:
-    """That this machine lacks a symbol of some other library shows nothing."""
-    return bool(framework) or finding.code == guess.LIBRARY
+def _is_telling(code: str, name: Name, at_link: bool) -> bool:
+    """Whether what this machine shows would hold on another."""
+    if guess.framework_of(name):
+        # A loader's message may be about a release in which the function was not yet inline.
+        return at_link or code != guess.UNEXPORTED
+    # That it lacks a symbol of some other library shows nothing, nor that its runtime has one.
+    return code == guess.LIBRARY and (at_link or not guess.platform_cause(name))
 
 
 def _archives_named(root: Sighting, around: Surroundings) -> list[Path]:
@@ -91,22 +87,24 @@ def _archives_named(root: Sighting, around: Surroundings) -> list[Path]:
     return list(filter(None, map(around.existing, names)))
 
 
-def _out_of_order(
-    name: Name, framework: str | None, link: LoggedLink, files: dict[str, Path]
-) -> Finding | None:
-    early = link.early_libraries
-    holders = [word for word, path in files.items() if _defines(Provider(path), name)]
-    suspects = [w for w in early if w not in files and (not framework or belongs_to(w, framework))]
-    # A library on the line that has the symbol, and yet did not serve, came too early.
-    culprits = [w for w in holders if w in early or files[w].suffix == ".a"] or suspects
-    if not culprits:
-        return None
-    return Finding(
-        "link-order",
-        f"{culprits[0]} is named before the code that uses it, "
+def _proven_too_early(name: Name, link: LoggedLink, files: dict[str, Path]) -> str | None:
+    """A library on the line that has the symbol, and yet did not serve, came too early."""
+    early = (w for w, path in files.items() if w in link.early_libraries or path.suffix == ".a")
+    return next((word for word in early if _defines(Provider(files[word]), name)), None)
+
+
+def _likely_too_early(
+    framework: str | None, link: LoggedLink, files: dict[str, Path]
+) -> str | None:
+    unread = (word for word in link.early_libraries if word not in files)
+    return next((word for word in unread if framework_of_library(word) == framework), None)
+
+
+def _too_early(library: str) -> tuple[str, str]:
+    return (
+        f"{library} is named before the code that uses it, "
         "so the linker had already passed it over.",
-        f"Move {culprits[0]} after the sources, objects and archives that use it.",
-        [f"{files[word]} defines it" for word in culprits[:1] if word in files],
+        f"Move {library} after the sources, objects and archives that use it.",
     )
 
 

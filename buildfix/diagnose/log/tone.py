@@ -1,0 +1,52 @@
+"""Whether a line reports a failure, only warns, or is no message at all."""
+
+from __future__ import annotations
+
+import re
+
+from buildfix.diagnose.log.reader import Place
+
+SOURCE_LINE = re.compile(r"\d+ +\| |raise \w|-+> ?\d+ |warnings\.warn\(")
+WARNING = re.compile(
+    r"(?i:warning|warnung) ?(?::(?!:)|\]|#\d)|\bWARN(?:ING)?\b"
+    r"|^\[?[WI]\d{4} |(?:^|: | |\[)[WI] \S+:\d+\]"  # glog
+    r"|^-- "  # CMake's status
+    r"|Could not (?:load dynamic|dlopen) library"
+)
+FAILURE = re.compile(r"(?:Error|Exception|\berror|\bfatal) ?:|what\(\):|\bld(?:\.\w+)?: ")
+# A warning of several lines: its first, and what shows that it is over.
+LONG_WARNINGS = (
+    (
+        re.compile(r"\.py:\d+: \w*Warning:|\] Warning: "),
+        re.compile(r"warn\(|^Traceback|(?:\n.*){5}", re.M),
+    ),
+    (
+        re.compile(r"CMake (?:Deprecation )?Warning"),
+        re.compile(r"CMake Error|^-- |^Call Stack|^This warning|\n\n\n", re.M),
+    ),
+)
+PROBE = re.compile(r"\bcmTC_\w|\bconftest\.[co]|/CMake(?:Scratch|Tmp)/|/tmp\w+/test\.[co]\b")
+
+
+def is_source(place: Place) -> bool:
+    """Compilers and tracebacks quote code, and with it the text of messages."""
+    return bool(SOURCE_LINE.match(place.line))
+
+
+def is_warning(place: Place) -> bool:
+    if WARNING.search(place.line):
+        return True
+    if FAILURE.search(place.line):
+        return False
+    before = place.before(1000)
+    for start, end in LONG_WARNINGS:
+        starts = [match.end() for match in start.finditer(before)]
+        if starts and not end.search(before[starts[-1] :]):
+            return True
+    return False
+
+
+def is_probe(place: Place) -> bool:
+    """A build tool compiles small programs to see what works, and goes on if one fails."""
+    nearby = [*place.before(500).splitlines()[-1:], place.line]
+    return any(map(PROBE.search, nearby)) and "CMake Error" not in place.before(4000)
