@@ -61,9 +61,12 @@ def planned_command(source: Path, installed: Installed) -> Command:
     present = [name for name in named if name in installed.interpreter.packages]
     process = installed.process(installed.chosen or next(reversed(present), installed.default))
     if not (process and process.facts):
-        return Command(
-            default_compiler(), Path.cwd(), "the command line alone; no framework is installed"
+        reason = (
+            "it includes no framework's header"
+            if installed.interpreter.packages
+            else "no framework is installed"
         )
+        return Command(default_compiler(), Path.cwd(), f"the command line alone; {reason}")
     facts, compiler = process.facts, probe_compiler(default_compiler(), process.facts)
     name = re.sub(r"\W|^(?=\d)", "_", source.name.partition(".")[0], flags=re.ASCII)
     plan = make_plan(

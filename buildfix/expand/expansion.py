@@ -44,6 +44,8 @@ def expand(source: Path, command: Command, macro: str | None, line: int | None) 
     if source.stat().st_size > MAX_SOURCE_SIZE:
         raise usage_error(f"{source.name} is larger than 4 MiB.", "Give a source file.")
     text = source.read_text(encoding="utf-8-sig", errors="replace")
+    if "\0" in text:
+        raise usage_error(f"{source.name} is not text in UTF-8.", "Give a source file.")
     wanted = selected_lines(text, source.name, macro, line) if macro or line else None
     result = preprocess(source, command)
     code, numbers, starts = _joined(

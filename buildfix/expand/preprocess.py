@@ -15,6 +15,14 @@ from buildfix.model import Finding
 
 LINE_MARKER = re.compile(r'# (\d+) "(.*)"[ \d]*$')
 MISSING = re.compile(r"fatal error: (?:'(.+)' file not found|(.+): No such file)")
+CUDA_MACROS = (
+    "-D__CUDACC__",
+    "-D__NVCC__",
+    "-D__CUDACC_VER_MAJOR__=(CUDART_VERSION/1000)",
+    "-D__CUDACC_VER_MINOR__=(CUDART_VERSION%1000/10)",
+    "-DCCCL_IGNORE_DEPRECATED_CUDA_BELOW_12",
+)
+"""Kernels often stand under the first. The toolkit's headers then want an nvcc of their version."""
 STUB_DEPTH = 8
 """Lets a missing header's name start with `../` and stay inside the scratch folder."""
 
@@ -33,6 +41,7 @@ def preprocess(source: Path, command: Command) -> Preprocessed:
         words = [
             *command.words,
             f"-idirafter{stubs}",
+            *(CUDA_MACROS if {".cu", ".cuh"} & set(source.suffixes) else ()),
             "-w",
             "-x",
             "c" if source.suffix == ".c" else "c++",
@@ -52,7 +61,7 @@ def preprocess(source: Path, command: Command) -> Preprocessed:
             result = _run([*words, "-E"], command.folder)
 
     lines = _own_lines(result.stdout)
-    errors = first_few([line for line in result.stderr.splitlines() if "error" in line], 3)
+    errors = first_few([line for line in result.stderr.splitlines() if "error: " in line], 3)
     if result.returncode and (not lines or MISSING.search(result.stderr)):
         fix = "Correct the flags, or give the folders of its headers with -I."
         raise BuildfixError(

@@ -1,9 +1,10 @@
 import json
+import re
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import EXAMPLES, buildfix
+from support import EXAMPLES, buildfix, run
 
 from buildfix.expand.registrars import registrars
 from buildfix.expand.statements import blanked, statements, use_end
@@ -114,3 +115,26 @@ def test_any_text_can_be_split(pieces):
     assert bounds == sorted(bounds)
     assert 0 <= use_end(plain, 0) <= len(code)
     assert all(code[position:].startswith("static") for position, _ in registrars(code, ()))
+
+
+def test_cuda_source_keeps_its_kernels(project):
+    project.write({"op.cu": "#ifdef __CUDACC__\n__global__ void kernel() {}\n#endif\n"})
+    buildfix("expand", project.folder / "op.cu").ok().says("void kernel()")
+
+
+def test_windows_line_ends_and_a_binary(tree):
+    source = tree / "operators/save.cc"
+    arguments = ("expand", source, "-I", tree, "--macro", "REGISTER_OPERATOR")
+    expected = buildfix(*arguments).ok().stdout
+    source.write_bytes(b"\xef\xbb\xbf" + source.read_bytes().replace(b"\n", b"\r\n"))
+    assert buildfix(*arguments).ok().stdout == expected
+    source.write_bytes(b"\x7fELF\0\0")
+    buildfix("expand", source).fails("is not text", status=2)
+
+
+def test_toolkits_headers_accept_the_preprocessor(project, tool):
+    project.write({"op.cu": "#include <cuda/std/array>\n__global__ void kernel() {}\n"})
+    steps = run(tool("nvcc"), "--dryrun", "-E", "op.cu", cwd=project.folder).ok().text
+    include = re.findall(r'INCLUDES="-I([^"]+)"', steps)[0]
+    folders = ("-I", include, "-I", f"{include}/cccl")
+    assert buildfix("expand", project.folder / "op.cu", *folders, "--json").json["findings"] == []
