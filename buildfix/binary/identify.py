@@ -12,6 +12,7 @@ from buildfix.binary.library import SharedLibrary
 from buildfix.binary.stamp import read_stamp
 from buildfix.model import OpLibrary
 
+BITCODE_MAGIC = b"BC\xc0\xde"
 FOREIGN = {
     (b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe"): "macOS",
     (b"MZ",): "Windows",
@@ -33,6 +34,9 @@ def file_kind(path: Path) -> str:
             raise elf.ForeignError(path, system)
     if len(start) < len(ARCHIVE_MAGIC):
         raise elf.damaged(path)
+    if start.startswith(BITCODE_MAGIC):
+        fix = "Check the library that it is linked into, or compile it without -flto."
+        raise elf.UnreadableError(path, "is LLVM bitcode", fix)
     if start.startswith(b"version https://git-lfs"):
         raise elf.UnreadableError(path, "is only a Git LFS pointer", "Run: git lfs pull")
     fix = "Give a built file. For a log, use `buildfix explain`."
@@ -40,7 +44,8 @@ def file_kind(path: Path) -> str:
 
 
 def open_library(path: Path, name: str | None = None) -> SharedLibrary:
-    if file_kind(path) == "library" and (library := SharedLibrary(path, name)).is_dynamic:
+    library = SharedLibrary(path, name) if file_kind(path) == "library" else None
+    if library and library.is_dynamic and not library.is_program:
         return library
     fix = "Give the path of the op's .so file."
     raise elf.UnreadableError(name or path, "is not a shared library", fix)

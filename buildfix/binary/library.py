@@ -27,6 +27,7 @@ PT_LOAD, PT_DYNAMIC, PT_GNU_STACK, EXECUTABLE = 1, 2, 0x6474E551, 1
 DT_NEEDED, DT_HASH, DT_STRTAB, DT_SYMTAB, DT_STRSZ = 1, 4, 5, 6, 10
 DT_SONAME, DT_RPATH, DT_RUNPATH, DT_GNU_HASH = 14, 15, 29, 0x6FFFFEF5
 DT_VERSYM, DT_VERDEF, DT_VERNEED = 0x6FFFFFF0, 0x6FFFFFFC, 0x6FFFFFFE
+DT_FLAGS_1, DF_1_PIE = 0x6FFFFFFB, 0x08000000
 SHT_DYNSYM, VERSION_INDEX, FIRST_VERSION, WEAK_VERSION = 11, 0x7FFF, 2, 2
 
 HALF, WORD, PAIR, TAG = (struct.Struct(each) for each in ("<H", "<I", "<II", "<QQ"))
@@ -59,6 +60,11 @@ class SharedLibrary:
     @property
     def is_dynamic(self) -> bool:
         return {DT_STRTAB, DT_STRSZ, DT_SYMTAB} <= self._tags.keys()
+
+    @property
+    def is_program(self) -> bool:
+        """A position-independent executable looks like a library, but cannot be loaded."""
+        return any(flags & DF_1_PIE for flags in self._tags.get(DT_FLAGS_1, ()))
 
     @cached_property
     def needed(self) -> list[str]:

@@ -52,7 +52,7 @@ def check(
             installed = Installed(interpreter, settings, progress.status, framework)
             with Checker(installed) as checker:
                 checked = checker.check(files)
-                for each in checked if load else ():
+                for each in (each for each in checked if load and each.library):
                     from buildfix.diagnose.check.loading import try_loading
 
                     progress.status(f"Loading {each.name}")

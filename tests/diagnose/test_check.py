@@ -268,3 +268,57 @@ def test_files_that_cannot_be_checked(project, tmp_path):
     os.mkfifo(tmp_path / "pipe")
     for path in ("pipe", "absent", "."):
         buildfix("check", tmp_path / path).fails(Path(path).name, status=2)
+
+
+def test_library_with_a_modules_name_that_is_not_for_import(env, project):
+    handler = 'extern "C" const char* Handler() { return "XLA_FFI_Handler"; }'
+    op = shared(project, "op.cpython-311-x86_64-linux-gnu.so", handler)
+    assert codes(op, "--python", env("jax")) == []
+    placeholder = shared(project, "_none.cpython-311-x86_64-linux-gnu.so", "")
+    buildfix("check", placeholder).ok().says("warning[module-init-mismatch]")
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("torch", "namespace torch::mine { int g(); } int f() { return torch::mine::g(); }"),
+        (
+            "tensorflow",
+            "namespace tensorflow::functor { template <class T> struct F { void operator()(); }; }"
+            "void f() { tensorflow::functor::F<float>()(); }",
+        ),
+    ],
+)
+def test_object_may_leave_its_own_names_in_a_frameworks_namespace(name, source, env, project):
+    project.write({"op.cc": source})
+    run("c++", "-c", "-fPIC", "op.cc", cwd=project.folder).ok()
+    assert codes(project.folder / "op.o", "--python", env(name)) == []
+
+
+def test_one_other_signature_explains_what_else_is_not_exported(env, project):
+    source = """
+        namespace c10 { int get_default_dtype(int); namespace cuda { int SetDevice(int); } }
+        int f() { return c10::get_default_dtype(1) + c10::cuda::SetDevice(1); }
+    """
+    op = shared(project, "op.so", source)
+    assert codes(op, "--python", env("torch")) == ["framework-version-mismatch"]
+
+
+def test_program_and_bitcode_are_refused(project):
+    project.write({"main.c": "int main(void) { return 0; }"})
+    run("cc", "-pie", "-fPIE", "main.c", "-o", "program", cwd=project.folder).ok()
+    buildfix("check", project.folder / "program").fails("not a shared library", status=2)
+    (project.folder / "lto.o").write_bytes(b"BC\xc0\xde" + bytes(20))
+    buildfix("check", project.folder / "lto.o").fails("LLVM bitcode", status=2)
+
+
+def test_wheels_renamed_helper_is_checked_only_through_its_user(project):
+    helper = shared(project, "libh.1a.so", "int h() { return 1; }")
+    flags = ("-L.", "-l:libh.1a.so", "-Wl,-rpath,$ORIGIN")
+    op = shared(project, "op.so", "int h(); int f() { return h(); }", *flags)
+    shared(project, helper.name, "int h() { return 1; }", "-Wl,-soname,libh.so")
+    with zipfile.ZipFile(project.folder / "op.whl", "w") as wheel:
+        for each in (op, helper):
+            wheel.write(each, f"package/{each.name}")
+    files = buildfix("check", project.folder / "op.whl", "--json").ok().json["files"]
+    assert [Path(each["path"]).name for each in files] == ["op.so"]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -85,14 +85,7 @@ class Checker(ExitStack):
         framework = identify.required_framework(library)
         packages = self._installed.interpreter.packages
         mentioned = None if framework else identify.mentioned_framework(library, packages)
-        owner = next(
-            (
-                n
-                for n, folder in packages.items()
-                if str(library.path).startswith(str(Path(folder).resolve()))
-            ),
-            None,
-        )
+        owner = _package_holding(library.path, packages)
         self._prepare(result, owner or framework or mentioned)
         if result.process:
             result.findings += check_library(
@@ -126,7 +119,11 @@ class Checker(ExitStack):
                     (root / package.name).symlink_to(package)
 
         needed = {name for library in libraries for name in library.needed}
-        roots = [each for each in libraries if each.soname not in needed or read_stamp(each.elf)]
+        roots = [
+            each
+            for each in libraries
+            if needed.isdisjoint([each.soname, each.path.name]) or read_stamp(each.elf)
+        ]
         checked = [self._library(each, f"{path}:{each.name}") for each in roots]
         # A wheel can hold one op several times, for several releases.
         served = {
@@ -145,6 +142,12 @@ class Checker(ExitStack):
                 "no-ops", f"{path.name} holds no shared library.", fix, severity="warning"
             )
             yield Checked(str(path), "wheel", findings=[finding])
+
+
+def _package_holding(path: Path, packages: Mapping[str, str]) -> str | None:
+    """By prefix, since jaxlib is part of jax, and tensorflow_core of tensorflow."""
+    folders = {name: str(Path(folder).resolve()) for name, folder in packages.items()}
+    return next((name for name, folder in folders.items() if str(path).startswith(folder)), None)
 
 
 def _is_library(path: Path) -> bool:

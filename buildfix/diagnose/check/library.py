@@ -24,11 +24,8 @@ MAX_NEIGHBOURS = 50
 
 def check_library(library: SharedLibrary, process: Process, framework: str | None) -> list[Finding]:
     """`framework` is the one that the file is for, if it is for any."""
-    dependencies, stamp, facts = (
-        process.dependencies(library),
-        read_stamp(library.elf),
-        process.facts,
-    )
+    dependencies = process.dependencies(library)
+    stamp, facts = read_stamp(library.elf), process.facts
     mismatch = stamp and facts and stamp_mismatch(library.name, stamp, facts)
     # A library that is missing or too old would be reported again through each of its symbols.
     findings = [
@@ -44,7 +41,7 @@ def check_library(library: SharedLibrary, process: Process, framework: str | Non
 
     below = (registrations.registers(each, None) for each in dependencies.not_yet_loaded[1:])
     registers = registrations.registers(library, framework) or any(below)
-    findings += modules.module_problems(library, process, registrations.registers(library, None))
+    findings += modules.module_problems(library, process, framework)
     findings += gpu.second_runtime(dependencies, stamp, facts)
     findings += gpu.code_for_gpus(library.name, library.elf)
     findings += libraries.executable_stacks(dependencies, os.confstr("CS_GNU_LIBC_VERSION") or "")

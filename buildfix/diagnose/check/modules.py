@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from buildfix.binary.library import SharedLibrary, shared_library
 from buildfix.binary.names import Name
 from buildfix.diagnose.catalogue import page
+from buildfix.diagnose.check.registrations import registers
 from buildfix.diagnose.process import Process
 from buildfix.diagnose.symbols.guess import is_frameworks
 from buildfix.diagnose.symbols.twins import side_by_side
@@ -44,13 +46,19 @@ def module_name_mismatch(
     )
 
 
-def module_problems(library: SharedLibrary, process: Process, registers: bool) -> Iterator[Finding]:
+def module_problems(
+    library: SharedLibrary, process: Process, framework: str | None
+) -> Iterator[Finding]:
     file = library.path.name
     name, tag = file.partition(".")[0], PYTHON_TAG.search(file)
     has_init = bool(init_functions(library))
     # A library that registers ops may be meant for load_library, whatever its name.
-    if not registers and (tag or (has_init and not name.startswith("lib"))):
+    if has_init and not registers(library, None) and (tag or not name.startswith("lib")):
         yield from module_name_mismatch(library, name, is_buildfix_link=False)
+    # setuptools gives every library a module's name, also one for ctypes or a placeholder.
+    if tag and not has_init and not registers(library, framework):
+        findings = module_name_mismatch(library, name, is_buildfix_link=False)
+        yield from (replace(each, severity="warning") for each in findings)
     interpreter = process.interpreter
     if tag and has_init and interpreter and not file.endswith(interpreter.module_suffix):
         yield Finding(

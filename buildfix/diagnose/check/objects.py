@@ -38,7 +38,7 @@ def check_objects(
         for name in names
         if name.is_anonymous or (facts and guess.is_frameworks(name, facts.name))
     ]
-    findings = undefined_symbols(missing, Scene(path.name, process))
+    findings = undefined_symbols(missing, Scene(path.name, process, is_unlinked=True))
     findings = [each for each in findings if each.code != guess.DEFINITION]
     yield from findings
 

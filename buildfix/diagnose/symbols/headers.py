@@ -62,6 +62,8 @@ def _rarest_word(name: Name) -> str:
 
 def _mentions(name: Name, text: str) -> list[int]:
     start = 0
+    if not all(part in text for part in name.parts[:-2] if not part.startswith("lts_")):
+        return []
     if len(name.parts) > 1 and not name.parts[-2].startswith("lts_"):
         scope = re.search(
             rf"\b(?:namespace|class|struct) [\w :]*?\b{re.escape(name.parts[-2])}\b[^;{{]*\{{", text

@@ -54,9 +54,13 @@ def undefined_symbols(symbols: Sequence[str], scene: Scene) -> list[Finding]:
     verdicts = Judge(scene).verdicts(symbols)
     # In another release, whatever else differs is no cause of its own.
     is_other_release = any(each.has_other_abseil for each in verdicts)
+    has_other_signature = any(each.code == VERSION and each.twin for each in verdicts)
     groups: dict[tuple[str, Path | None], list[Verdict]] = {}
     for each in verdicts:
-        code = VERSION if is_other_release and framework_of(each.name) else each.code
+        follows = (is_other_release and framework_of(each.name)) or (
+            has_other_signature and each.code == UNEXPORTED
+        )
+        code = VERSION if follows else each.code
         library = each.provider.path if each.provider and code == LIBRARY else None
         groups.setdefault((code, library), []).append(each)
     ranked = sorted(groups.items(), key=lambda group: -len(group[1]))

@@ -42,6 +42,8 @@ class Scene:
     has_these_headers: bool = False
     """Whether it is known to be compiled against the installed framework."""
     is_buildfix_link: bool = False
+    is_unlinked: bool = False
+    """Whether other objects may yet define its symbols."""
 
 
 @dataclass(frozen=True)
@@ -129,10 +131,11 @@ class Judge:
             code = "ndebug-mismatch" if declaration.is_debug_only else code
             return Verdict(name, code, declaration=declaration)
         shared = self._facts and frameworks.by_name(self._facts.name).shared_namespace
-        is_users = name.parts[0] == shared and not self._has_class_of(name)
-        if is_users or (self._scene.has_these_headers and not self._has_class_of(name)):
+        scene = self._scene
+        may_be_users = name.parts[0] == shared or scene.has_these_headers or scene.is_unlinked
+        if may_be_users and not self._has_class_of(name):
             return Verdict(name, "constexpr-odr-use" if name.is_scoped_data else DEFINITION)
-        return Verdict(name, UNEXPORTED if self._scene.has_these_headers else VERSION)
+        return Verdict(name, UNEXPORTED if scene.has_these_headers else VERSION)
 
     def _has_class_of(self, name: Name) -> bool:
         scope = name.parts[:-1]
