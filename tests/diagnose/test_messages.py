@@ -50,6 +50,7 @@ FAILURES = {
         "RuntimeError: Tried to register multiple operators with the same name",
         "RuntimeError: Custom class with name a.B is already registered.",
     ],
+    "build-isolation": ["BuildError: Build backend raised error: Module 'torch' is missing"],
     "registration-dropped": ["RuntimeError: Unknown builtin op: demo::ping."],
     "cxx11-abi-mismatch": [
         "ImportError: /op.so: undefiniertes Symbol: _ZN3c105ErrorC1ESs\nand one more line",

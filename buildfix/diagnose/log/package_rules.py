@@ -23,7 +23,7 @@ def _absent_framework(place: Place) -> Clue | None:
     name = match[match.lastindex or 0].lower() if match else ""
     if name not in frameworks.known():
         return None
-    if IN_PACKAGE_BUILD.search(place.before(6000) + place.after(3000)):
+    if IN_PACKAGE_BUILD.search(place.before(6000) + place.line + place.after(3000)):
         message = f"the package was built in an environment of its own, which has no {name}."
         return Clue("plain", ["build-isolation"], message=message)
     message = f"{name} is not installed for the Python, or on the path, that was used."
