@@ -10,10 +10,11 @@ from buildfix.diagnose.log.reader import Place
 
 IN_PACKAGE_BUILD = re.compile(
     r"build.env|build_meta|get_requires_for_build|Getting requirements to build|build.isolation"
-    r"|_in_process\.py|build backend|pyproject_hooks|uv/builds"
+    r"|_in_process\.py|[Bb]uild backend|pyproject_hooks|uv/builds"
 )
 ABSENT = re.compile(
-    r"No module named '?(\w+)'?$|package configuration file provided by\s+\"(\w+)\""
+    r"No module named '?(\w+)'?$|Module '(\w+)' is missing"
+    r"|package configuration file provided by\s+\"(\w+)\""
 )
 
 
@@ -22,7 +23,7 @@ def _absent_framework(place: Place) -> Clue | None:
     name = match[match.lastindex or 0].lower() if match else ""
     if name not in frameworks.known():
         return None
-    if IN_PACKAGE_BUILD.search(place.before(6000) + place.after(3000)):
+    if IN_PACKAGE_BUILD.search(place.before(6000) + place.line + place.after(3000)):
         message = f"the package was built in an environment of its own, which has no {name}."
         return Clue("plain", ["build-isolation"], message=message)
     message = f"{name} is not installed for the Python, or on the path, that was used."
@@ -31,5 +32,6 @@ def _absent_framework(place: Place) -> Clue | None:
 
 RULES = (
     Rule("No module named", _absent_framework),
+    Rule("' is missing", _absent_framework),
     Rule("package configuration file", _absent_framework),
 )
