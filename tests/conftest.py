@@ -8,6 +8,7 @@ import offline_bazel
 import pytest
 from bazel_support import BZLMOD, WORKSPACE, Workspace
 from hypothesis import settings
+from speed_support import Builder
 from support import REPOSITORY, Project, run, site_packages, unavailable
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -162,3 +163,10 @@ def buildfix_wheels(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheels")
     run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", folder, REPOSITORY).ok()
     return folder
+
+
+@pytest.fixture
+def builder(env, tool, tmp_path):
+    """Builds for JAX, with a cache of its own."""
+    tool("ccache")
+    return Builder(env("jax"), tmp_path / "cache")

@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 import subprocess
+import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
@@ -21,6 +22,7 @@ from buildfix.files import digest, identities, write_if_changed
 
 SEARCH_VARIABLES = ("CPATH", "CPLUS_INCLUDE_PATH", "GCC_EXEC_PREFIX", "COMPILER_PATH")
 SPARE_DISK = 3 << 30
+SPOTS, SPOT_SIZE = 1024, 4096
 AGAIN = "buildfix_reads_it_again"
 
 
@@ -114,7 +116,17 @@ class PrecompiledHeader:
         trim(Path(self._setup.cache), self._setup.size_limit)
 
     def _state(self, read: Sequence[str]) -> str:
-        return digest(identities([self.header, self._binary, *map(unescaped, read)]))
+        files = identities([self.header, self._binary, *map(unescaped, read)])
+        return digest(files, _spot_check(self._binary) if files[1] else None)
+
+
+def _spot_check(file: Path) -> int:
+    """Compilers trust the file blindly, and reading all of it would cost what it saves."""
+    checksum, size = 0, file.stat().st_size
+    with file.open("rb", buffering=0) as stream:
+        for offset in range(0, size, max(size // SPOTS, SPOT_SIZE)):
+            checksum = zlib.crc32(os.pread(stream.fileno(), SPOT_SIZE, offset), checksum)
+    return checksum
 
 
 def _run(command: Sequence[str]) -> subprocess.CompletedProcess[str]:
