@@ -36,7 +36,7 @@ BINDING = """\
 #include <ATen/core/Tensor.h>
 #include <torch/library.h>
 void launch0(float*), launch1(float*), launch2(float*);
-static void sort(at::Tensor x) { for (auto f : {launch0, launch1, launch2}) f(x.data_ptr<float>()); }
+void sort(at::Tensor x) { for (auto f : {launch0, launch1, launch2}) f(x.data_ptr<float>()); }
 TORCH_LIBRARY(sorts, m) { m.def("sort", sort); }
 """
 TORCH_BUILDER = """\
@@ -46,7 +46,8 @@ builder.load("op", {sources}, extra_cflags=["-O3", "-fopenmp"], extra_cuda_cflag
              build_directory="build", is_python_module={is_module})
 """
 PADDLE_BUILDER = """\
-import paddle.utils.cpp_extension as builder
+import pathlib, paddle.utils.cpp_extension as builder
+pathlib.Path("build").mkdir(exist_ok=True)
 builder.load("op", {sources}, extra_cxx_cflags=["-O3"], build_directory="build")
 """
 FIND_TORCH = """\
@@ -115,7 +116,8 @@ class Workload:
                 module_library=f"{site}/torch/lib/libtorch_python.so" * self.is_module,
             )
             load = "import torch; torch.ops.load_library('build/op.so')"
-            steps = f'{{ [ -d build ] || cmake -B build -GNinja; }} && ninja -C build -j{JOBS} && {python} -c "{load}"'
+            configure = "{ [ -d build ] || cmake -B build -GNinja; }"
+            steps = f'{configure} && ninja -C build -j{JOBS} && {python} -c "{load}"'
             peers["find_package"] = (self.write(folder / "cmake", lists), ["sh", "-c", steps])
         return peers
 

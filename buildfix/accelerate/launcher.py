@@ -69,9 +69,21 @@ def _compile(setup_file: str, words: list[str]) -> int:
     setup, command = Setup.read(setup_file), Command(words)
     if "-forward-unknown-to-host-compiler" in words:
         command.words += _nvcc_threads(setup, words)
+    else:
+        command.words += _memory_for_time(setup, words)
     status, how = compile_source(setup, command)
     _note(command, how)
     return status if status >= 0 else 128 - status
+
+
+def _memory_for_time(setup: Setup, words: Sequence[str]) -> list[str]:
+    """Huge pages and fewer garbage collections save a tenth, and change nothing in the object."""
+    if machine.free_memory() < 2 * machine.jobs() * machine.MEMORY_A_JOB:
+        return []
+    os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
+    records_options = any(word.startswith(("-g", "-frecord")) for word in words)
+    is_gcc = setup.compiler_family == "gcc"
+    return [f"--param=ggc-min-heapsize={1 << 20}"] if is_gcc and not records_options else []
 
 
 def _nvcc_threads(setup: Setup, words: Sequence[str]) -> list[str]:
