@@ -14,6 +14,7 @@ PARTS = {
     OBJECTS: "objects, kept by ccache",
     "jit": "builds of jit",
     "facts": "what frameworks need",
+    "detected": "what CMake found out about nvcc",
     "loads": "load tests that passed",
 }
 OBJECTS_SHARE = 0.25

@@ -15,6 +15,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from buildfix.cmake.cuda_choices import CudaChoices
+from buildfix.cmake.cuda_detection import Detection
 from buildfix.cmake.environment import Environment
 from buildfix.cmake.request import is_on
 from buildfix.cmake.script import Script
@@ -95,10 +96,9 @@ def _noted_need(environment: Environment) -> Need | None:
 
 
 def _enable(setup: CudaSetup, environment: Environment, script: Script) -> None:
-    # Told of a new compiler, CMake would wipe the user's cache. Without this file it detects anew.
+    # Told of a new compiler, CMake would wipe the user's cache.
     if write_if_changed(environment.state / "cuda-compiler", setup.fingerprint):
-        detected = Path(environment.context["CMAKE_PLATFORM_INFO_DIR"], "CMakeCUDACompiler.cmake")
-        detected.unlink(missing_ok=True)
+        Detection(environment, setup.fingerprint).start_anew()
     toolkit = setup.toolkit
     script.set_global("_FRAMEWORK_OP_NVCC", [toolkit.nvcc])
     script.set_global("_FRAMEWORK_OP_NVCC_HOST", [setup.host_compiler])

@@ -8,6 +8,7 @@ from buildfix.cmake import cuda_language
 from buildfix.cmake.checks import check_cuda, check_op
 from buildfix.cmake.compiling import CompileRules
 from buildfix.cmake.cuda_choices import CudaChoices
+from buildfix.cmake.cuda_detection import Detection
 from buildfix.cmake.cuda_language import Need
 from buildfix.cmake.cuda_ops import CudaOps, cuda_sources
 from buildfix.cmake.cuda_rules import CudaRules
@@ -65,6 +66,7 @@ class Finish:
         self._environment.watched_files += cuda_rules.define_libraries(self._environment.settings)
         if self._given.compiler:
             cuda_rules.give_default_architectures()
+            Detection(self._environment, self._given.compiler).keep()
         if self._cuda_ops:
             self._cuda.choices.keep()
         if self._cuda_ops and is_final:

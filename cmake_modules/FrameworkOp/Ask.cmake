@@ -112,6 +112,7 @@ function(_framework_op_start modules_folder)
     CMAKE_GENERATOR
     CMAKE_PLATFORM_INFO_DIR
     CMAKE_SOURCE_DIR
+    CMAKE_TOOLCHAIN_FILE
     FRAMEWORK_OP_WITH_CUDA
     Python_EXECUTABLE
     Python_Interpreter_FOUND

@@ -122,6 +122,7 @@ def test_each_compiler(compiler, source, code, tool, project):
         ),
         ("ImportError: /op.so: undefiniertes Symbol: _ZN3c105ErrorC1ESs", "cxx11-abi-mismatch"),
         ('op.cu(12): error: identifier "THCCeilDiv" is undefined', "removed-api"),
+        ("RuntimeError: Ninja is required to load C++ extensions", "ninja-not-found"),
         ("nvlink error   : Undefined reference to '_Z1fv' in 'op.o'", "missing-device-link"),
         (
             "ImportError: x.so: undefined symbol: __nvJitLinkAddData_12_1, "

@@ -184,7 +184,9 @@ def test_nvcc_is_cached_and_gets_threads(builder, project, tool, tmp_path):
     assert builder.build(project, **variables) == {"op.cu": PLAIN}
     assert "--threads=3" in (tmp_path / "calls").read_text()
     shutil.rmtree(project.folder / "build")
+    (tmp_path / "calls").unlink()
     assert builder.build(project, **variables) == {"op.cu": CACHED}
+    assert "CMakeCUDACompilerId" not in (tmp_path / "calls").read_text()
     assert builder.build(project, "-DCMAKE_CUDA_ARCHITECTURES=86-real", **variables) == {
         "op.cu": PLAIN
     }
