@@ -10,7 +10,6 @@ import sys
 from pathlib import Path
 
 import platformdirs
-import pycxxfilt
 from filelock import FileLock
 
 import buildfix
@@ -61,7 +60,7 @@ def interpreter(name):
     version, *requirements = REQUIREMENTS[name]
 
     def make(folder):
-        _run(_python(version) if version else sys.executable, "-m", "venv", folder)
+        _run(base_python(version) if version else sys.executable, "-m", "venv", folder)
         _run(folder / "bin/python", "-m", "pip", "install", "--no-compile", *requirements)
 
     return once(name, REQUIREMENTS[name], make) / "bin/python"
@@ -90,7 +89,7 @@ def conda_packages(name, *packages):
 
 def with_buildfix():
     """Variables under which another interpreter can call buildfix.load, and sees nothing more."""
-    packages = [Path(module.__file__).parent for module in (buildfix, platformdirs, pycxxfilt)]
+    packages = [Path(module.__file__).parent for module in (buildfix, platformdirs)]
 
     def make(folder):
         folder.mkdir()
@@ -100,7 +99,7 @@ def with_buildfix():
     return {"PYTHONPATH": str(once("buildfix-path", packages, make))}
 
 
-def _python(version):
+def base_python(version):
     pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))
     for path in (shutil.which(f"python{version}"), *pyenv.glob(f"versions/{version}.*/bin/python")):
         if (

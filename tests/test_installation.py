@@ -3,9 +3,11 @@
 import shutil
 import sys
 
+import environments
 import pytest
 from support import PREAMBLE, REPOSITORY, call, run, site_packages
 
+OLDEST_PYTHON = "3.10"
 SHIPPED = (
     "buildfix",
     "bazel_rules",
@@ -30,7 +32,8 @@ def test_installed(route, env, project, tmp_path):
         for command in (["init"], ["add", "."], [*identity, "commit", "-m", "All"]):
             run("git", *command, cwd=clone).ok()
         requirement = f"git+file://{clone}"
-    run(sys.executable, "-m", "venv", tmp_path / "venv").ok()
+    python = environments.base_python(OLDEST_PYTHON) if route == "git" else sys.executable
+    run(python, "-m", "venv", tmp_path / "venv").ok()
     run(tmp_path / "venv/bin/pip", "install", "--no-compile", requirement).ok()
     shutil.rmtree(clone)
 
@@ -43,8 +46,13 @@ def test_installed(route, env, project, tmp_path):
         ["buildfix", "gen", "cmake", "--python", env("jax")],
         ["buildfix", "gen", "bazel"],
         ["test", "-f", "bazel/buildfix/private/link.bzl"],
+        ["buildfix", "init", "fresh", "--framework", "jax"],
+        ["buildfix", "check", "build/op.so", "--python", env("jax")],
+        ["buildfix", "expand", "op.cc"],
         ["cmake", "-B", "plain"],
         ["cmake", "--build", "plain"],
     ):
         run("env", *command, **outside).ok()
     assert call(project.folder / "build/op.so") == call(project.folder / "plain/op.so") == 7
+    project.write({"log": "undefined symbol: _ZN3c105ErrorC1ESs"})
+    run("env", "buildfix", "explain", "log", **outside).says("c10::Error::Error(std::string)")

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import os
+import signal
 import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
@@ -26,6 +27,15 @@ MAX_VARIABLE_SIZE = 100_000
 
 
 def launch(arguments: Sequence[str]) -> int:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Like a compiler, it ends without a word.
+    try:
+        return _launch(arguments)
+    except OSError as error:
+        os.write(2, os.fsencode(f"buildfix cannot compile: {error}\n"))
+        return 1
+
+
+def _launch(arguments: Sequence[str]) -> int:
     if not arguments:
         return _compile(*json.loads(os.environ.pop(PENDING_VARIABLE)))
     setup_file, *words = arguments

@@ -8,7 +8,7 @@ from collections import Counter
 from contextlib import suppress
 from functools import cached_property
 
-import pycxxfilt
+from buildfix.binary.demangler import demangler
 
 MAX_LENGTH = 4096
 MAX_EXPANSION = 200_000_000
@@ -28,7 +28,7 @@ def demangle(symbol: str) -> str:
     readable = symbol
     if symbol.startswith("_Z") and _is_safe_to_demangle(symbol):
         with suppress(ValueError):
-            readable = pycxxfilt.itanium_demangle(symbol) or symbol
+            readable = demangler()(symbol) or symbol
     if len(readable) > MAX_LENGTH:
         readable = f"{readable[:MAX_LENGTH]}…"
     readable = re.sub(r"> (?=>)", ">", readable)

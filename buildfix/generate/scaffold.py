@@ -92,7 +92,7 @@ def _files(scaffold: Scaffold) -> dict[str, str]:
     values = {
         **asdict(scaffold),
         "package": package,
-        "library": f"_{package}_ops",
+        "library": f"_{package.removesuffix('_ops')}_ops",
         "title": package.title().replace("_", ""),
         "build_requirements": [
             "scikit-build-core>=1.2",

@@ -29,7 +29,7 @@ def session(env, with_buildfix, project, tmp_path):
     compiler = script(
         tmp_path / "c++",
         f"""
-        if [[ $* == *' -c '*op.cc ]]; then
+        if [[ $* == *' -c '*op.cc* ]]; then
           echo >> {tmp_path}/compiled
           while [[ -e {tmp_path}/hold ]]; do sleep 0.05; done
         fi
