@@ -18,7 +18,7 @@ from buildfix.build.timings import Timings
 from buildfix.build.tools import CMAKE, Outcome, Progress, read_cache, run_cmake
 from buildfix.cmake.environment import INTERPRETER_MEMORY
 from buildfix.cmake.manifest import DEPENDENCIES_FILE, built_ops, manifests, op_folder
-from buildfix.cmake.refresh import STAMP_FILE, WATCH_FILE, refresh
+from buildfix.cmake.refresh import PROVISIONAL, STAMP_FILE, WATCH_FILE, refresh
 from buildfix.errors import BuildfixError, usage_error
 from buildfix.files import write_if_changed
 from buildfix.generate.cmake import generated_folder, remembered_python
@@ -97,13 +97,13 @@ class CMakeBuild:
     def _configure_and_compile(self, python: Interpreter, compiler_changed: bool = False) -> None:
         project = self._project
         with self._timings.phase("configure"):
-            self._configure(python, compiler_changed)
+            has_configured = self._configure(python, compiler_changed)
         command = self._build_command(self._options.job_limit(project.settings))
         steps = (
             self._timings.ninja_steps(project.build_dir) if self._options.timings else nullcontext()
         )
         with self._timings.phase("compile and link"), steps:
-            self._refresh(command)
+            self._refresh(command, has_configured)
             if self._tester and project.settings.accelerates:
                 self._tester.prepare(manifests(project.state))
             self._progress.status("Compiling", 0)
@@ -111,11 +111,12 @@ class CMakeBuild:
         if not outcome.succeeded:
             raise build_failure(outcome, self._project, python)
 
-    def _refresh(self, command: list[str]) -> None:
+    def _refresh(self, command: list[str], has_configured: bool) -> None:
         """Do the build's first step here, where all that it needs is at hand."""
         state = self._project.state
         if command[0] != CMAKE and (state / WATCH_FILE).exists():
-            refresh(state, self._progress.status)
+            if not has_configured or (state / STAMP_FILE).read_text() == PROVISIONAL:
+                refresh(state, self._progress.status)
             self._variables["_BUILDFIX_REFRESHED"] = (state / STAMP_FILE).read_text()
 
     def _build_command(self, jobs: int) -> list[str]:
@@ -126,13 +127,14 @@ class CMakeBuild:
         config = ["--config", self._build_type()] if self._build_type() else []
         return [CMAKE, "--build", folder, "--parallel", str(jobs), *config, *verbose]
 
-    def _configure(self, python: Interpreter, compiler_changed: bool) -> None:
+    def _configure(self, python: Interpreter, compiler_changed: bool) -> bool:
+        """Returns whether that was needed."""
         project, options = self._project, self._options
         configuration = plan_configuration(
             project, python.executable, options.definitions, options.fresh, compiler_changed
         )
         if not configuration.is_needed:
-            return
+            return False
         if configuration.compiler_changed:
             self._progress.note("The compiler has changed; starting afresh with the same options")
         record_configuration(project, configuration, succeeded=False)
@@ -141,6 +143,7 @@ class CMakeBuild:
         if not outcome.succeeded:
             raise configure_failure(outcome, project, python)
         record_configuration(project, configuration, succeeded=True)
+        return True
 
     def _build_type(self) -> str:
         cache = read_cache(self._project.build_dir)

@@ -23,6 +23,7 @@ from buildfix.probe.framework import Announce, cache_folder
 TARGET = "framework_op_refresh"
 WATCH_FILE = "watch.json"
 STAMP_FILE = "environment.stamp"
+PROVISIONAL = "provisional"
 
 
 def add_refresh_step(
@@ -48,7 +49,7 @@ def add_refresh_step(
     }
     write_if_changed(environment.state / WATCH_FILE, json.dumps(watch))
     stamp = environment.state / STAMP_FILE
-    write_if_changed(stamp, _fingerprint(environment, watch) if is_final else "provisional")
+    write_if_changed(stamp, _fingerprint(environment, watch) if is_final else PROVISIONAL)
 
     step = ("COMMAND", *command, "COMMENT", "Checking the framework", "VERBATIM")
     if "Ninja" in environment.context["CMAKE_GENERATOR"]:
