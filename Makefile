@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PROJECTS := example_projects/*/CMakeLists.txt tests/ports/*/CMakeLists.txt
 
-.PHONY: demo test quick lint format
+.PHONY: demo test quick ports lint format
 
 demo: .venv/installed
 	python="$$($(BIN)/python tests/environments.py jax)" && \
@@ -14,17 +15,20 @@ test: .venv/installed
 quick: .venv/installed
 	$(BIN)/pytest -n auto -m "not slow"
 
+ports: .venv/installed
+	$(BIN)/pytest tests/ports/check_ports.py
+
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/gersemi --check cmake_modules example_projects/*/CMakeLists.txt
+	$(BIN)/gersemi --check cmake_modules $(PROJECTS)
 
 format: .venv/installed
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
-	$(BIN)/gersemi --in-place cmake_modules example_projects/*/CMakeLists.txt
+	$(BIN)/gersemi --in-place cmake_modules $(PROJECTS)
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

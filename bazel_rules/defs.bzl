@@ -1,7 +1,8 @@
 """Custom ops for PyTorch, TensorFlow, PaddlePaddle and JAX."""
 
 load(":private/framework_op.bzl", _framework_op = "framework_op")
-load(":private/plans.bzl", _framework_copts = "framework_copts")
+load(":private/plans.bzl", _framework_copts = "framework_copts", _framework_op_with_cuda = "framework_op_with_cuda")
 
 framework_op = _framework_op
 framework_copts = _framework_copts
+framework_op_with_cuda = _framework_op_with_cuda

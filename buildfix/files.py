@@ -6,6 +6,7 @@ import hashlib
 import json
 import mmap
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Iterable
 
@@ -25,6 +26,13 @@ def write_if_changed(path: Path, text: str) -> bool:
     finally:
         partial.unlink(missing_ok=True)
     return True
+
+
+def can_write_into(folder: Path) -> bool:
+    """Creates the folder if that is possible."""
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return os.access(folder, os.W_OK | os.X_OK)
 
 
 def mapped(path: str | Path) -> mmap.mmap:

@@ -14,6 +14,7 @@ from typing import Any
 from buildfix import frameworks
 from buildfix.binary.identify import inspect, open_library
 from buildfix.binary.stamp import read_stamp
+from buildfix.diagnose.sanitizers import not_preloaded, sanitizer_to_preload
 from buildfix.errors import BuildfixError, as_text
 from buildfix.files import identities
 from buildfix.model import Finding, OpLibrary, Stamp
@@ -55,6 +56,7 @@ def load_version(file: Path, version: str, is_first: bool) -> Any:
 def _load(file: Path, prefix: str = "") -> Any:
     library, stamp = _read(file)
     library = replace(library, prefix=prefix)
+    _require_sanitizer(file)
     try:
         # Such an op can load without a word, and then crash or compute nonsense.
         if not (mismatch := stamp and _release_mismatch(file, stamp)):
@@ -82,6 +84,14 @@ def _read(file: Path) -> tuple[OpLibrary, Stamp | None]:
         names = ", ".join(frameworks.known())
         raise ImportError(f"{file} is neither a Python module nor an op for one of: {names}.")
     return library, stamp if stamp and stamp.framework == library.framework else None
+
+
+def _require_sanitizer(file: Path) -> None:
+    """A runtime that comes late ends the process."""
+    library = open_library(file)
+    sanitizer = sanitizer_to_preload(library)
+    if sanitizer and not sanitizer.is_loaded:
+        raise ImportError(as_text(not_preloaded(library, sanitizer)))
 
 
 def _release_mismatch(file: Path, stamp: Stamp) -> Finding | None:

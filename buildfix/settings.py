@@ -82,8 +82,12 @@ class Settings:
 KEYS = {each.name.replace("_", "-"): each for each in fields(Settings) if each.metadata}
 
 
-def load_settings(start: Path) -> Settings:
-    """The settings of the nearest project folder at or above `start`."""
+def load_settings(start: Path, *others: Path) -> Settings:
+    """The settings of the nearest project folder at or above `start`, else of one of `others`."""
+    return next(filter(None, map(_nearest_settings, (start, *others))), Settings(start))
+
+
+def _nearest_settings(start: Path) -> Settings | None:
     for folder in (start, *start.parents):
         files = [folder / name for name in SETTINGS_FILES]
         tables = {file: _read_table(file) for file in files if file.is_file()}
@@ -96,7 +100,7 @@ def load_settings(start: Path) -> Settings:
             return _validated(chosen[0], tables[chosen[0]])
         if tables or (folder / ".git").exists():
             break
-    return Settings(start)
+    return None
 
 
 def read_toml(file: Path) -> dict[str, Any]:

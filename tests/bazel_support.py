@@ -11,7 +11,8 @@ from buildfix.generate.bazel import generate_bazel
 BZLMOD, WORKSPACE = "7.7.1", "6.6.0"
 LOADS = (
     'load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_import", "cc_library")\n'
-    'load("//bazel/buildfix:defs.bzl", "framework_copts", "framework_op")\n'
+    'load("//bazel/buildfix:defs.bzl", "framework_copts", "framework_op",'
+    ' "framework_op_with_cuda")\n'
 )
 # The checkout, and the environments that tests make, can be in /tmp.
 BAZELRC = "build --sandbox_add_mount_pair=/tmp\nbuild --spawn_strategy=sandboxed\n"

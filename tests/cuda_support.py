@@ -10,6 +10,10 @@ KERNEL = """
     extern "C" int answer() { return 42; }
     extern "C" void launch(int* out) { kernel<<<1, 1>>>(out); }
 """
+STABLE_STREAM = """
+    #include <torch/csrc/inductor/aoti_torch/c/shim.h>
+    int stream(void** out) { return aoti_torch_get_current_cuda_stream(0, out); }
+"""
 DRIVER = """
     #include <string.h>
     static const int gpus[] = {GPUS};

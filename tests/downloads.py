@@ -10,6 +10,10 @@ from environments import once
 from support import unavailable
 
 CHECKSUMS = {
+    "deepmd_kit-3.2.0.tar.gz": "0a3b57d350c2fba26005e9696be1d598d2aea3a76f0fa947d3f63f96220f3530",
+    "torch_linear_assignment-0.0.6.tar.gz": (
+        "6aad76d3c976b40cf1572e81bed8aedbeafdacb817f290e137c7a76ad58fcd23"
+    ),
     "torch_spline_conv-1.2.2.tar.gz": (
         "ed45a81da29f774665dbdd4709d7e534cdf16d2e7006dbd06957f35bd09661b2"
     ),

@@ -13,8 +13,14 @@ import platformdirs
 from filelock import FileLock
 
 import buildfix
+from buildfix.files import can_write_into
 
-ROOT = Path(os.environ.get("BUILDFIX_TEST_ENVS") or platformdirs.user_cache_path("buildfix-tests"))
+CACHE = platformdirs.user_cache_path("buildfix-tests")
+CHECKOUT = Path(__file__).resolve().parent.parent
+ROOT = Path(
+    os.environ.get("BUILDFIX_TEST_ENVS")
+    or (CACHE if can_write_into(CACHE) else CHECKOUT / ".venv/environments")
+)
 REQUIREMENTS = {
     "torch": ("3.11", "torch==2.13.0", "numpy"),
     "torch-cuda": ("3.11", "torch==2.14.1", "numpy"),
@@ -26,8 +32,10 @@ REQUIREMENTS = {
     "jax": ("3.11", "jax==0.10.2"),
     "tensorflow-cuda": ("3.11", "tensorflow==2.22.0"),
     "jax-cuda-plugin": ("3.11", "jax-cuda13-plugin==0.10.2"),
-    "nvcc-13": ("3.11", "cuda-toolkit[nvcc,cccl,cudart]==13.0.*"),
+    "nvcc-13": ("3.11", "cuda-toolkit[nvcc,nvvm,crt,cccl,cudart]==13.0.*"),
     "cmake-3.24": (None, "cmake==3.24.*"),
+    "scipy": ("3.11", "scipy"),
+    "deepmd-kit-wheel": ("3.11", "deepmd-kit==3.2.0", "tensorflow-cpu==2.21.0"),
 }
 CONDA_PACKAGES = {
     "cuda-12.9": (
@@ -35,6 +43,7 @@ CONDA_PACKAGES = {
         *("cuda-cudart-dev=12.9", "cuda-cudart-static=12.9", "cuda-driver-dev=12.9"),
     ),
     "gcc-16": ("gxx=16",),
+    "gcc-12": ("gxx_linux-64=12",),
     "buildifier": ("buildifier",),
 }
 

@@ -5,6 +5,8 @@ import sys
 import pytest
 from support import buildfix, run, script, site_packages
 
+from buildfix.frameworks.torch import builders_standard
+
 
 def flags(python, *arguments, **options):
     return buildfix("flags", "--python", python, *arguments, **options)
@@ -193,3 +195,8 @@ def test_no_python_headers(env, venv, project):
 def test_other_systems_are_refused():
     code = "import platform; platform.system = lambda: 'Darwin'; import buildfix.__main__"
     run(sys.executable, "-c", code, "flags").fails("Darwin", "is unsupported", status=1)
+
+
+def test_torchs_standard_is_its_builders_default_and_not_an_examples():
+    builder = "extra_compile_args={'cxx': ['-std=c++20']}\ncpp_flag = cpp_flag_prefix + 'c++17'"
+    assert builders_standard(builder) == 17

@@ -21,7 +21,7 @@ CLEAN = 'python = "é/env"\njobs = 3\n'
 def test_files_as_people_save_them(name, content, tmp_path):
     (tmp_path / name).write_bytes(content)
     (tmp_path / "csrc").mkdir()
-    assert load_settings(tmp_path / "csrc") == Settings(tmp_path, python="é/env", jobs=3)
+    assert load_settings(tmp_path / "csrc") == Settings(tmp_path, python=("é/env",), jobs=3)
 
 
 def test_search_ends_at_the_nearest_project(tmp_path):

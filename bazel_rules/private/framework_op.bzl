@@ -5,7 +5,7 @@ load("@buildfix//:plans.bzl", "MODULE_SUFFIX")
 load(":private/cuda.bzl", "CUDA_SUFFIXES", "cxx_files")
 load(":private/link.bzl", "link")
 load(":private/op.bzl", "op", "refused_op")
-load(":private/plans.bzl", "find_plan", "last_standard", "without")
+load(":private/plans.bzl", "find_plan", "framework_op_with_cuda", "last_standard", "without")
 
 _FOR_EVERY_TARGET = ["compatible_with", "exec_compatible_with", "exec_properties", "features", "target_compatible_with", "testonly"]
 _FOR_THE_OP = ["deprecation", "licenses", "visibility"]
@@ -48,7 +48,7 @@ def framework_op(
       **kwargs: The usual attributes of cc_library, such as hdrs, copts, defines and linkopts.
     """
     plan = find_plan(framework)
-    is_cuda_on = bool(plan and plan["is_cuda_on"])
+    is_cuda_on = framework_op_with_cuda(framework)
     if is_cuda_on and (cuda_srcs or cuda_deps):
         srcs, deps = srcs + cuda_srcs, deps + cuda_deps
 
@@ -82,7 +82,8 @@ def framework_op(
         refused_op(name = name, request = request, **public)
         return
 
-    flags = without(variant["flags"] + (plan["stable_abi"][stable_abi] if stable_abi else []), omit_flags)
+    stable_flags = plan["stable_abi"][stable_abi] + variant["stable_abi"] if stable_abi else []
+    flags = without(variant["flags"] + stable_flags, omit_flags)
     standard = without([plan["standard"]], omit_flags)
     names = without(["-D%s=%s" % (each, _identifier(stem)) for each in plan["name_macros"]], omit_flags)
     kwargs["local_defines"] = kwargs.get("local_defines", []) + [each[2:] for each in names]
@@ -98,7 +99,7 @@ def framework_op(
 
     nvcc = {key: without(words, omit_flags) for key, words in variant["nvcc"].items()}
     if has_cuda:
-        nvcc["flags"] += without(plan["stable_abi"].get(stable_abi, []), omit_flags)
+        nvcc["flags"] += without(stable_flags, omit_flags)
     kwargs.update(private, linkstatic = True)
     cc.library(name = name + ".library", srcs = cxx_srcs, deps = deps + [variant["library"]], **kwargs)
     link(

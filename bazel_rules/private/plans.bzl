@@ -11,6 +11,11 @@ def framework_copts(framework = None):
     plan = find_plan(framework)
     return plan["library_copts"] if plan else []
 
+def framework_op_with_cuda(framework = None):
+    """Whether the `cuda_srcs` of this framework's ops are compiled."""
+    plan = find_plan(framework)
+    return bool(plan and plan["is_cuda_on"])
+
 def without(flags, patterns):
     """The flags that match none of the patterns, in which * stands for anything."""
     return [flag for flag in flags if not _is_omitted(flag, patterns)]

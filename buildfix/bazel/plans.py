@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from buildfix.generate.command_line import macro_flags
 from buildfix.model import OpKind, Plan
 from buildfix.plan.architectures import gencode_flags
 from buildfix.plan.cuda import reproducible_options, through_nvcc
+from buildfix.plan.op import stable_abi_cuda_macros
 
 # Bazel gives the compiler only relative paths, so there are none to hide.
 NOT_FOR_BAZEL = ("-fmacro-prefix-map",)
@@ -65,7 +67,7 @@ def _framework(installation: Installation) -> dict[str, object]:
         "name_macros": [facts.name_macro] if facts.name_macro else [],
         "optimization": plain.optimization,
         "stable_abi": {
-            target: [f"-D{n}={v}" for n, v in framework.stable_abi_macros(target, facts).items()]
+            target: _definitions(framework.stable_abi_macros(target, facts))
             for target in framework.stable_abi_targets(facts)
         },
         "standard": standard,
@@ -78,7 +80,12 @@ def _variant(name: str, plan: Plan) -> dict[str, object]:
         "flags": [*plan.options, *macro_flags(plan)],
         "library": f"@buildfix//{plan.facts.name}:_{name}",
         "nvcc": _nvcc(plan),
+        "stable_abi": _definitions(stable_abi_cuda_macros(plan.facts) if plan.cuda else {}),
     }
+
+
+def _definitions(macros: Mapping[str, str]) -> list[str]:
+    return [f"-D{name}={value}" for name, value in macros.items()]
 
 
 def _nvcc(plan: Plan) -> dict[str, object]:

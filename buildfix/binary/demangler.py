@@ -14,7 +14,8 @@ def demangler() -> Callable[[str], str | None]:
     if importlib.util.find_spec("pycxxfilt"):
         import pycxxfilt
 
-        return pycxxfilt.itanium_demangle
+        with_llvm: Callable[[str], str | None] = pycxxfilt.itanium_demangle
+        return with_llvm
     runtime = ctypes.CDLL("libstdc++.so.6")
     demangle = runtime["__cxa_demangle"]
     demangle.restype = ctypes.c_void_p

@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from buildfix.accelerate import machine
+from buildfix.binary.library import SharedLibrary
 from buildfix.build.tools import Progress
 from buildfix.cuda_model import DRIVER_LIBRARIES
+from buildfix.diagnose.sanitizers import sanitizer_to_preload
 from buildfix.errors import BuildfixError
 from buildfix.files import digest, identities, mapped, write_if_changed
 from buildfix.link.manifest import Manifest
@@ -23,8 +25,6 @@ from buildfix.probe.framework import cache_folder
 from buildfix.probe.interpreter import Choice, survey
 from buildfix.probe.remote import Task, TaskError
 from buildfix.settings import Settings
-
-SANITIZERS = ("__asan_init", "__hwasan_init", "__msan_init", "__tsan_init")
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,9 @@ class LoadTester(ExitStack):
 
     def _test(self, op: LinkedOp) -> BuiltOp:
         manifest, facts, outputs = op.manifest, op.manifest.facts, op.outputs.resolve()
-        skipped = _reason_to_skip(manifest, op.library)
+        needed = map(Path, op.dependencies)
+        helpers = [each for each in needed if each.resolve().is_relative_to(outputs)]
+        skipped = _reason_to_skip(manifest, op.library, helpers)
         return BuiltOp(
             path=str(op.library),
             framework=facts.name,
@@ -99,11 +101,7 @@ class LoadTester(ExitStack):
             registrations=[] if skipped else self._registrations(op),
             load_test_skipped=skipped,
             tag=build_tag(facts, manifest.stamp.stable_abi),
-            helpers=[
-                str(each)
-                for each in op.dependencies
-                if Path(each).resolve().is_relative_to(outputs)
-            ],
+            helpers=list(map(str, helpers)),
         )
 
     def _registrations(self, op: LinkedOp) -> list[Registration]:
@@ -145,19 +143,15 @@ def _noted(record: Path, key: str) -> Any:
     return None
 
 
-def _reason_to_skip(manifest: Manifest, library: Path) -> str | None:
+def _reason_to_skip(manifest: Manifest, library: Path, helpers: Sequence[Path]) -> str | None:
     if "load-failed" in manifest.skip_checks:
         return "it is turned off"
-    with mapped(library) as binary:
-        names = (*DRIVER_LIBRARIES, *SANITIZERS)
-        found = {name for name in names if binary.find(f"\0{name}\0".encode()) >= 0}
-    if found & set(SANITIZERS):
+    opened = SharedLibrary(library)
+    if any(map(sanitizer_to_preload, (opened, *map(SharedLibrary, helpers)))):
         return "its sanitizer must be preloaded"
-    return (
-        "it links the NVIDIA driver, and this machine has none"
-        if found and not find_driver()
-        else None
-    )
+    if set(DRIVER_LIBRARIES) & set(opened.needed) and not find_driver():
+        return "it links the NVIDIA driver, and this machine has none"
+    return None
 
 
 def _failure(

@@ -29,10 +29,8 @@ from buildfix.model import OpKind
     "pythons",
     multiple=True,
     metavar="PATH",
-    help=(
-        "The interpreter that has the framework, or its environment. "
-        "Repeat it to build for several."
-    ),
+    shell_complete=shared.complete_path,
+    help="The interpreter that has the framework, or its environment. Repeat it for several.",
 )
 @shared.framework_option
 @click.option("--build-dir", type=click.Path(path_type=Path), help="Default: build, in DIR.")

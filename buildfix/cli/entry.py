@@ -29,8 +29,8 @@ def main() -> None:
     from buildfix.cli.app import app
 
     # As an exception, a request to end also stops the compilers and removes temporary files.
-    for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
-        if signal.getsignal(number) == signal.SIG_DFL:
+    for number in (signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda number, _: sys.exit(128 + number))
 
     app(prog_name="buildfix")

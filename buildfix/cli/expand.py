@@ -24,7 +24,14 @@ if TYPE_CHECKING:
 @click.option(
     "--line", type=click.IntRange(min=1), metavar="N", help="Show only what is at this line."
 )
-@click.option("-I", "folders", multiple=True, metavar="DIR", help="Search for headers here first.")
+@click.option(
+    "-I",
+    "folders",
+    multiple=True,
+    metavar="DIR",
+    shell_complete=shared.complete_path,
+    help="Search for headers here first.",
+)
 @click.option("-D", "macros", multiple=True, metavar="NAME[=VALUE]", help="Define a macro.")
 @click.option(
     "-p",

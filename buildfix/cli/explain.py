@@ -6,7 +6,7 @@ import os
 import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
@@ -21,8 +21,15 @@ if TYPE_CHECKING:
     from buildfix.diagnose.log.explain import Explanation
 
 
+def _complete(context: click.Context, parameter: click.Parameter, start: str) -> list[Any]:
+    """A shell offers either words or files."""
+    codes = shared.completing(catalogue.codes)(context, parameter, start)
+    is_file = not start or any(each.name.startswith(start) for each in Path().iterdir())
+    return codes if codes and not is_file else shared.complete_path(context, parameter, start)
+
+
 @click.command(short_help="Name the cause behind a compiler's, linker's or loader's message.")
-@click.argument("subject", metavar="[LOG | - | CODE]", required=False)
+@click.argument("subject", metavar="[LOG | - | CODE]", required=False, shell_complete=_complete)
 @shared.python_option
 @shared.framework_option
 @shared.json_option

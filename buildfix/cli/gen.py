@@ -11,7 +11,7 @@ from buildfix import frameworks
 from buildfix.cli import shared
 from buildfix.cli.terminal import short_path
 from buildfix.errors import printable, usage_error
-from buildfix.generate.bazel import RULES_FOLDER, generate_bazel, workspace_root
+from buildfix.generate.bazel import RULES_FOLDER, WORKSPACE_FILES, generate_bazel, workspace_root
 from buildfix.generate.cmake import generate_cmake
 from buildfix.model import Interpreter
 from buildfix.probe.framework import choose_framework
@@ -23,6 +23,9 @@ Commit them, and add this to a BUILD.bazel:
 
   load("//bazel/buildfix:defs.bzl", "framework_op")
   framework_op(name = "my_op", {framework}srcs = ["my_op.cpp"])"""
+WORKSPACE_NOTE = """\
+Bazel 8 reads that file only with --enable_workspace, and Bazel 9 never. For those, delete the
+block, put module() into MODULE.bazel, and run this again."""
 CMAKE_STEPS = """
 Commit them, and add this to CMakeLists.txt, after project():
 
@@ -33,7 +36,13 @@ Commit them, and add this to CMakeLists.txt, after project():
 
 @click.group()
 def gen() -> None:
-    """Write build files into an op's repository."""
+    """Write build files into an op's repository.
+
+    \b
+    Examples:
+      buildfix gen cmake
+      buildfix gen bazel --python ~/envs/torch
+    """
 
 
 project_argument = click.argument(
@@ -101,6 +110,8 @@ def bazel(project: Path, python: str | None, framework: str | None, as_json: boo
         rules = root / RULES_FOLDER
         shown = [rules if path.is_relative_to(rules) else path for path in written]
         _show(list(dict.fromkeys(shown)), rules, interpreter)
+        if any(path.name in WORKSPACE_FILES for path in written):
+            click.echo(WORKSPACE_NOTE)
         build_files = (folder / name for name in ("BUILD", "BUILD.bazel"))
         if is_new and not any(_mentions(file, b"framework_op") for file in build_files):
             chosen = f'framework = "{framework}", ' if framework else ""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -22,16 +22,31 @@ from buildfix.probe.interpreter import Choice, choose_interpreter
 from buildfix.probe.system import require_supported_system
 from buildfix.settings import Settings
 
+
+def completing(words: Callable[[], Iterable[str]]) -> Callable[[Any, Any, str], list[str]]:
+    return lambda _context, _parameter, start: [word for word in words() if word.startswith(start)]
+
+
+# Unlike click.Path, it leaves the checks to the code that can name the cause and the fix.
+complete_path = click.Path().shell_complete
+
 python_option = click.option(
-    "--python", metavar="PATH", help="The interpreter that has the framework, or its environment."
+    "--python",
+    metavar="PATH",
+    shell_complete=complete_path,
+    help="The interpreter that has the framework, or its environment.",
 )
 framework_option = click.option(
     "--framework",
     metavar="NAME",
+    shell_complete=completing(frameworks.known),
     help=f"One of {', '.join(frameworks.known())}; needed only if several are installed.",
 )
 cuda_home_option = click.option(
-    "--cuda-home", metavar="PATH", help="The CUDA toolkit, or its nvcc. Default: the best match."
+    "--cuda-home",
+    metavar="PATH",
+    shell_complete=complete_path,
+    help="The CUDA toolkit, or its nvcc. Default: the best match.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 stable_abi_option = click.option(

@@ -20,12 +20,14 @@ from buildfix.cmake.request import Request
 from buildfix.cmake.script import Script
 from buildfix.errors import BuildfixError
 from buildfix.model import Finding
+from buildfix.probe.system import require_own_processor
 
 Answer = Callable[[Request, Environment, Script], list[Finding]]
 
 
 def start(request: Request, environment: Environment, script: Script) -> list[Finding]:
     context = request.fields
+    require_own_processor(context["CMAKE_SYSTEM_PROCESSOR"])
     require_usable_paths(
         [context["CMAKE_SOURCE_DIR"], context["CMAKE_BINARY_DIR"]], context["CMAKE_GENERATOR"]
     )

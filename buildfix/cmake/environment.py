@@ -37,9 +37,9 @@ class Environment:
         self.context = context
         self.state = state
         self.selections: dict[tuple[str, str], Selection] = {}
-        self.settings = load_settings(
-            Path(context["BUILDFIX_PROJECT_DIR"] or context["CMAKE_CURRENT_SOURCE_DIR"])
-        )
+        top, includer = context["CMAKE_SOURCE_DIR"], context["CMAKE_CURRENT_SOURCE_DIR"]
+        part = [Path(includer)] if includer != top else []
+        self.settings = load_settings(Path(context["BUILDFIX_PROJECT_DIR"] or top), *part)
         self.watched_files: list[str] = []
         self._announce, self._keeps = announce, keeps
 

@@ -54,12 +54,9 @@ def recorded_command(source: Path, given: Path | None) -> Command | None:
 def planned_command(source: Path, installed: Installed) -> Command:
     """With the flags of the framework whose headers the source includes, if that is installed."""
     text = source.read_bytes()
-    included = {os.fsdecode(each) for each in re.findall(rb'#\s*include\s*[<"](\w+)/', text)}
-    named = (
-        each.name for each in frameworks.known().values() if included & set(each.header_folders)
-    )
-    present = [name for name in named if name in installed.interpreter.packages]
-    process = installed.process(installed.chosen or next(reversed(present), installed.default))
+    included = frameworks.included_by([text])
+    present = (name for name in included if name in installed.interpreter.packages)
+    process = installed.process(installed.chosen or next(present, installed.default))
     if not (process and process.facts):
         reason = (
             "it includes no framework's header"

@@ -52,6 +52,8 @@ class Framework(ABC):
     symptoms: Sequence[Symptom] = ()
     architectures_variable: str | None = None
     """The environment variable in which its users list GPU architectures."""
+    stable_abi_cuda_macros: Mapping[str, str] = {}
+    """What makes the headers of its stable ABI declare their CUDA functions."""
 
     @abstractmethod
     def describe(self) -> Facts:
@@ -73,6 +75,10 @@ class Framework(ABC):
     def oldest_release(self, stamp: Stamp) -> str | None:
         """Set if the op also runs on every later release."""
         return stamp.stable_abi
+
+    def respell_architectures(self, text: str) -> str:
+        """The value of `architectures_variable`, where it means something else to nvcc."""
+        return text
 
     def stable_abi_targets(self, facts: Facts) -> Sequence[str]:
         """Every value that `stable_abi_macros` accepts."""

@@ -108,6 +108,9 @@ class TensorFlow(Framework):
             cuda=_cuda_facts(include) if tf.test.is_built_with_cuda() else None,
         )
 
+    def respell_architectures(self, text: str) -> str:
+        return re.sub(r"compute_(\w+)", r"sm_\1 compute_\1", text)
+
     def load(self, library: OpLibrary) -> tuple[Any, list[Registration]]:
         import tensorflow as tf
 

@@ -135,6 +135,7 @@ class Torch(Framework):
     removed = REMOVED
     symptoms = SYMPTOMS
     architectures_variable = "TORCH_CUDA_ARCH_LIST"
+    stable_abi_cuda_macros = {"USE_CUDA": "1"}  # noqa: RUF012
 
     def describe(self) -> Facts:
         import torch
@@ -143,12 +144,11 @@ class Torch(Framework):
         # environment may lack, and it offers no function that gives the standard.
         root = Path(torch.__file__).parent
         builder = (root / "utils/cpp_extension.py").read_text(encoding="utf-8")
-        standards = re.findall(r"""['"]-std=c\+\+(\d\d)['"]""", builder)
         config = (root / "include/ATen/Config.h").read_text(encoding="utf-8")
         return Facts(
             name=self.name,
             version=str(torch.__version__),
-            cxx_standard=max(map(int, standards), default=17),
+            cxx_standard=builders_standard(builder),
             abi_macros={ABI_MACRO: str(int(torch.compiled_with_cxx11_abi()))},
             common=Needs(
                 include_dirs=existing([root / "include", root / "include/torch/csrc/api/include"]),
@@ -215,6 +215,13 @@ class Torch(Framework):
             return getattr(getattr(torch.ops, min(spaces)), op) if len(spaces) == 1 else None
 
         return Ops(ops, find), [Registration(name, keys) for name, keys in added.items()]
+
+
+def builders_standard(source: str) -> int:
+    """The builder's default. Its examples name other standards."""
+    default = re.search(r"""cpp_flag_prefix \+ ['"]c\+\+(\d\d)""", source)
+    stated = re.findall(r"""['"]-std=c\+\+(\d\d)['"]""", source)
+    return int(default[1]) if default else max(map(int, stated), default=17)
 
 
 def _cuda_facts(root: Path) -> CudaFacts:

@@ -14,7 +14,7 @@ from pathlib import Path
 import jinja2
 
 from buildfix import frameworks
-from buildfix.errors import usage_error
+from buildfix.errors import BuildfixError, usage_error
 from buildfix.files import write_if_changed
 from buildfix.generate.bazel import MODULE_FILE, RULES_FOLDER, generate_bazel
 from buildfix.generate.committed import write_generated
@@ -51,13 +51,10 @@ def create_package(folder: Path, scaffold: Scaffold) -> list[Path]:
     parents = {parent for path in everything for parent in path.parents}
     taken = [each for each in parents if os.path.lexists(each) and not each.is_dir()]
     if taken := taken or [path for path in everything if os.path.lexists(path)]:
-        raise usage_error(
-            "nothing was written, because that would overwrite what is there.",
-            "Choose another name, or move these away.",
-            [str(path) for path in taken],
-        )
+        raise _in_the_way(taken)
 
     new_folders = sorted((each for each in parents if not each.exists()), reverse=True)
+    _claim(next(iter(files)))
     try:
         for path, text in files.items():
             write_if_changed(path, text)
@@ -69,6 +66,23 @@ def create_package(folder: Path, scaffold: Scaffold) -> list[Path]:
         _remove([*everything, *new_folders])
         raise
     return everything
+
+
+def _claim(file: Path) -> None:
+    """Of two commands at once, only one gets past this."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        file.touch(exist_ok=False)
+    except FileExistsError:
+        raise _in_the_way([file]) from None
+
+
+def _in_the_way(paths: Sequence[Path]) -> BuildfixError:
+    return usage_error(
+        "nothing was written, because that would overwrite what is there.",
+        "Choose another name, or move these away.",
+        [str(path) for path in paths],
+    )
 
 
 def generate_loader(package: Path, framework: str) -> list[Path]:
@@ -136,6 +150,5 @@ def _require_usable_name(scaffold: Scaffold) -> None:
 
 
 def _remove(paths: Sequence[Path]) -> None:
-
     for path in filter(os.path.lexists, paths):
         shutil.rmtree(path) if path.is_dir() else path.unlink()

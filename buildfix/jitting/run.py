@@ -9,7 +9,9 @@ import shutil
 import sys
 from collections.abc import Sequence
 from dataclasses import astuple, replace
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from buildfix import frameworks
@@ -19,7 +21,7 @@ from buildfix.build.lock import locked
 from buildfix.build.options import Options
 from buildfix.build.project import Project, op_name, sources_project
 from buildfix.errors import BuildfixError, as_text, file_problem, printable, usage_error
-from buildfix.files import digest
+from buildfix.files import can_write_into, digest
 from buildfix.jitting.recipe import ExtraFlags
 from buildfix.loader import load_version
 from buildfix.model import OpKind
@@ -76,11 +78,7 @@ def compile_and_load(
         usual = next((each for each in included if each in interpreter.packages), None)
         framework = choose_framework(interpreter, framework or usual, settings)
         recipe = digest(list(map(str, sources)), astuple(flags), sys.executable, framework)
-        folder = (
-            build_directory / name
-            if build_directory
-            else cache_folder() / "jit" / f"{name}-{recipe}"
-        )
+        folder = build_directory / name if build_directory else _builds() / f"{name}-{recipe}"
         project = replace(
             sources_project(sources, folder, settings, OpKind(name), flags.as_cmake()), folder=home
         )
@@ -102,6 +100,17 @@ def compile_and_load(
         ) from None
     except OSError as error:
         raise RuntimeError(as_text(file_problem(error))) from None
+
+
+def _builds() -> Path:
+    """With a read-only home, builds last as long as this process."""
+    folder = cache_folder() / "jit"
+    return folder if can_write_into(folder) else Path(_scratch().name)
+
+
+@cache
+def _scratch() -> TemporaryDirectory[str]:
+    return TemporaryDirectory(prefix="buildfix-")
 
 
 def _frozen(library: Path, project: Project) -> Path:

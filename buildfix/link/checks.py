@@ -17,6 +17,7 @@ from buildfix.diagnose.check.unresolved import unresolved
 from buildfix.diagnose.dependencies import Dependencies
 from buildfix.diagnose.link_line import LinkLine
 from buildfix.diagnose.process import Process
+from buildfix.diagnose.sanitizers import CLANG_RUNTIME_PREFIX
 from buildfix.diagnose.symbols.report import WHOLE_HELPERS, undefined_symbols
 from buildfix.diagnose.symbols.verdict import Scene
 from buildfix.errors import first_few
@@ -69,7 +70,7 @@ def _missing_libraries(op: SharedLibrary, dependencies: Dependencies) -> Iterato
                 "Link the target CUDA::cuda_driver instead of the stub's path.",
             )
     for name, user in dependencies.unfound.items():
-        if name in DRIVER_LIBRARIES:
+        if name in DRIVER_LIBRARIES or name.startswith(CLANG_RUNTIME_PREFIX):
             continue
         linked = dependencies.find_linked(name)
         yield Finding(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from buildfix import frameworks
@@ -28,6 +28,7 @@ def make_plan(
     macros[FINGERPRINT_MACRO] = facts.fingerprint
     if kind.stable_abi:
         macros |= frameworks.by_name(facts.name).stable_abi_macros(kind.stable_abi, facts)
+        macros |= stable_abi_cuda_macros(facts) if cuda else {}
 
     include_dirs = [folder for each in needs for folder in each.include_dirs]
     if kind.python_module and interpreter.pybind11_include_dir:
@@ -59,6 +60,10 @@ def make_plan(
         findings=[*_header_errors(interpreter, kind), *_openmp_warnings(facts, compiler, kind)],
     )
     return without(add_cuda(plan, compiler, cuda) if cuda else plan, kind.omit_flags)
+
+
+def stable_abi_cuda_macros(facts: Facts) -> Mapping[str, str]:
+    return frameworks.by_name(facts.name).stable_abi_cuda_macros if facts.cuda else {}
 
 
 def hide_paths(compiler: Compiler, folders: Iterable[str]) -> list[str]:

@@ -49,13 +49,6 @@ def load(library: dict[str, Any]) -> list[dict[str, Any]]:
     return [asdict(each) for each in registrations]
 
 
-def import_and_load(arguments: Sequence[Any]) -> list[dict[str, Any]]:
-    packages, library = arguments
-    for name in packages:
-        importlib.import_module(name)
-    return load(library)
-
-
 def driver(_: None) -> dict[str, Any] | None:
     found = ask_driver()
     paths = (path for path in _loaded_libraries() if Path(path).name.startswith("libcuda.so"))

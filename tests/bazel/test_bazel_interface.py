@@ -5,7 +5,7 @@ import tempfile
 
 import pytest
 from bazel_support import BAZELRC
-from cuda_support import KERNEL, gpu_code
+from cuda_support import KERNEL, STABLE_STREAM, gpu_code
 from support import REPOSITORY, buildfix, call, run, site_packages, torch_registration
 
 OP = 'framework_op(name = "op", srcs = ["op.cc"], {})'
@@ -140,6 +140,20 @@ def test_device_link_and_cuda_libraries(each_workspace, env, pypi_cuda):
     run("readelf", "-d", package.out / "runtime.so").says("libcudart.so.13")
     package.build(*cuda, targets=["unlinked"]).fails("Unresolved extern function")
     package.build(*cuda, targets=["hidden"]).fails("only.cu, which nvcc will not get")
+
+
+def test_cuda_can_be_asked_for_and_the_stable_abi_has_its_stream(workspace, env, pypi_cuda):
+    package = workspace.package(
+        """
+        framework_op(name = "op", srcs = [] if framework_op_with_cuda() else ["op.cc"],
+                     cuda_srcs = ["k.cu"], stable_abi = "2.10")
+        """,
+        {"k.cu": KERNEL + STABLE_STREAM, "op.cc": 'extern "C" int answer() { return 1; }'},
+    )
+    cuda = (f"--repo_env=CUDA_HOME={pypi_cuda}", "--repo_env=CUDAARCHS=80-real")
+    for name, answer in (("torch", 1), ("torch-cuda", 42)):
+        package.build(env(name), *cuda).ok()
+        assert call(package.out / "op.so", python=env(name), first="import torch") == answer
 
 
 def test_an_absent_toolkit_fails_only_ops_with_cuda(workspace, env):

@@ -110,3 +110,11 @@ def test_findings_are_read_back_from_bazels_output(message, fix, evidence):
     finding = Finding("some-code", message, fix, evidence)
     lines = ["before", *as_text(finding).split("\n"), "after"]
     assert split_findings(lines) == ([finding], ["before", "after"])
+
+
+def test_the_way_from_workspace_to_bzlmod_is_told(project):
+    project.write({"WORKSPACE": "workspace()"})
+    buildfix("gen", "bazel", project.folder).ok().says("Bazel 9 never", "put module() into")
+    project.write({"WORKSPACE": "workspace()", "MODULE.bazel": "module()"})
+    assert "Bazel 9" not in buildfix("gen", "bazel", project.folder).ok().text
+    assert hooked(project.folder) == ["MODULE.bazel"]

@@ -4,7 +4,7 @@ import os
 import shutil
 
 import pytest
-from cuda_support import KERNEL, gpu_code, stand_in_driver
+from cuda_support import KERNEL, STABLE_STREAM, gpu_code, stand_in_driver
 from support import Project, buildfix, call, run
 
 ONE = "-DCMAKE_CUDA_ARCHITECTURES=80-real"
@@ -301,3 +301,11 @@ def test_replaced_cudnn_rebuilds_the_op(env, project):
     install(5)
     project.compile().ok()
     assert call(project.out / "op.so") == 5
+
+
+def test_stable_abi_op_can_ask_for_the_stream(env, project):
+    project.define(
+        "add_framework_op(op STABLE_ABI 2.10 SOURCES op.cc CUDA_SOURCES k.cu)",
+        {"k.cu": KERNEL + STABLE_STREAM, "op.cc": ""},
+    ).build(env("torch-cuda"), ONE).ok()
+    run("nm", "-Du", project.out / "op.so").says("aoti_torch_get_current_cuda_stream")

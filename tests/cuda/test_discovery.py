@@ -106,7 +106,7 @@ def test_wrong_cuda_home_is_one_finding_before_any_compile(
 @pytest.mark.parametrize(
     ("name", "command"),
     [
-        ("torch-cuda", "-m pip install 'cuda-toolkit[nvcc,cccl,cudart]==13.0.*'"),
+        ("torch-cuda", "-m pip install 'cuda-toolkit[nvcc,nvvm,crt,cccl,cudart]==13.0.*'"),
         ("tensorflow-cuda", "cuda-nvcc cuda-cudart-static cuda-version=12.5"),
     ],
 )
@@ -166,3 +166,17 @@ def test_cudnn_is_held_against_itself_and_the_framework(env, bare_machine, tmp_p
 
     wheel = doctor(env("torch-cuda"), **bare_machine)["cudnn"][0]
     assert (wheel["taken"], wheel["library_version"]) == (True, wheel["header_version"])
+
+
+def test_the_environments_own_cudnn_may_be_an_earlier_minor_version(env, venv, bare_machine):
+    python = venv(env("torch-cuda"))
+    wheel = site_packages(python) / "nvidia/cudnn"
+    cudnn(wheel, "9.0.0", "9.0.0")
+    (taken,) = (each for each in doctor(python, **bare_machine)["cudnn"] if each["taken"])
+    assert taken["header_version"] == "9.0.0"
+
+
+def test_to_tensorflow_compute_means_machine_code_too(env, pypi_cuda):
+    variables = {"CUDA_HOME": pypi_cuda, "TF_CUDA_COMPUTE_CAPABILITIES": "sm_80,compute_90"}
+    answer = doctor(env("tensorflow-cuda"), **variables)
+    assert answer["architectures"]["list"] == ["80-real", "90"]

@@ -14,6 +14,7 @@ from buildfix.diagnose.check.release import stamp_mismatch
 from buildfix.diagnose.check.unresolved import unresolved
 from buildfix.diagnose.dependencies import Dependencies
 from buildfix.diagnose.process import Process
+from buildfix.diagnose.sanitizers import not_preloaded, sanitizer_to_preload
 from buildfix.diagnose.symbols.guess import ABI
 from buildfix.diagnose.symbols.report import undefined_symbols
 from buildfix.diagnose.symbols.verdict import Scene
@@ -38,6 +39,8 @@ def check_library(library: SharedLibrary, process: Process, framework: str | Non
         findings = _under(mismatch, findings)
     if library in process.loaded:
         return findings
+    if (sanitizer := sanitizer_to_preload(library)) and not sanitizer.is_loaded:
+        findings.insert(0, not_preloaded(library, sanitizer))
 
     below = (registrations.registers(each, None) for each in dependencies.not_yet_loaded[1:])
     registers = registrations.registers(library, framework) or any(below)

@@ -9,7 +9,7 @@ from buildfix.diagnose.check.files import Checked
 from buildfix.diagnose.installed import Installed
 from buildfix.diagnose.log.explain import explain_lines, surroundings
 from buildfix.model import Finding, Registration
-from buildfix.probe.remote import TaskError, run_task
+from buildfix.probe.remote import Task, TaskError
 
 
 def try_loading(checked: Checked, installed: Installed) -> None:
@@ -20,7 +20,8 @@ def try_loading(checked: Checked, installed: Installed) -> None:
     imports = [facts.name] if facts else []
     library = asdict(replace(op, framework=checked.framework))
     try:
-        answer = run_task(python, "import_and_load", [imports, library], timeout)
+        with Task(python, "load", imports) as task:
+            answer = task.finish(library, timeout)
     except TaskError as error:
         message = f"loading {checked.library.name} into {checked.process} {error.outcome}."
         if checked.passed:

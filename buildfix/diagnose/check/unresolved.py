@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from buildfix.binary.library import Need, SharedLibrary
-
-SANITIZER_SYMBOL = re.compile(r"__(asan|hwasan|lsan|msan|tsan|ubsan|sanitizer)_")
+from buildfix.diagnose.sanitizers import SANITIZER_SYMBOL
 
 
 def unresolved(library: SharedLibrary, scope: Sequence[SharedLibrary]) -> list[Need]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from buildfix.diagnose.check.libraries import version_cause
 from buildfix.diagnose.log.clue import Clue, rule, symptom_rule
+from buildfix.diagnose.sanitizers import SANITIZER_SYMBOL
 from buildfix.frameworks._base import Symptom
 
 FILE = r"(?:Error: |: |^)(?P<file>[^:'\"(]+?\.so[\d.]*)"
@@ -18,6 +19,8 @@ def lacking_version(version: str, file: str = "") -> Clue | None:
 
 
 def _undefined(file: str, symbol: str, version: str = "") -> Clue:
+    if SANITIZER_SYMBOL.match(symbol):
+        return Clue("plain", ["sanitizer-not-preloaded"], file=file)
     return lacking_version(version, file) or Clue("symbol", subject=symbol, file=file)
 
 
@@ -48,6 +51,7 @@ SYMPTOMS = (
         "module-init-mismatch",
         "Python looks for {function}, and the module has another name inside.",
     ),
+    Symptom("runtime does not come first", "", "sanitizer-not-preloaded"),
     Symptom("Python version mismatch", "", "python-version-mismatch"),
     *(
         Symptom(text, "", UNREADABLE)

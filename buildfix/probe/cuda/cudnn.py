@@ -94,8 +94,10 @@ def _refusal(cudnn: Cudnn, wanted: str) -> str:
     header, library, framework = map(release, (cudnn.header_version, cudnn.library_version, wanted))
     if header[: len(library)] != library:
         return f"its header is {cudnn.header_version}, but its library is {cudnn.library_version}"
-    # A later minor version serves an earlier one's users, and not the reverse.
-    if framework and (header[:1] != framework[:1] or header < framework):
+    # A later minor version serves an earlier one's users, and not the reverse. Yet some
+    # frameworks install an earlier wheel, and then that is the one in the process.
+    is_too_old = header < framework and cudnn.origin != places.WHEELS
+    if framework and (header[:1] != framework[:1] or is_too_old):
         return f"it is {cudnn.header_version}, but the framework is built with {wanted}"
     return ""
 

@@ -76,7 +76,8 @@ def install_command(interpreter: Interpreter, facts: Facts | None) -> str:
     wanted = release(facts.cuda.version) if facts and facts.cuda else ()
     version = ".".join(map(str, wanted or [NEWEST_MAJOR]))
     if not wanted or wanted[0] >= 13:
-        requirement = f"'cuda-toolkit[nvcc,cccl,cudart]=={version}.*'"
+        # Before 13.0.3, nvcc's extra lets pip take an nvvm that is too new for its ptxas.
+        requirement = f"'cuda-toolkit[nvcc,nvvm,crt,cccl,cudart]=={version}.*'"
         return f"{shlex.quote(interpreter.executable)} -m pip install {requirement}"
     # Before 13, PyPI's nvcc package has no nvcc in it; before 12, neither has conda-forge's.
     if wanted[0] == 12:

@@ -59,11 +59,12 @@ def wants_cuda(facts: Facts, settings: Settings, forced: bool | None = None) -> 
 
 def requested_architectures(facts: Facts, settings: Settings) -> ArchitectureList | None:
     """The list in the framework's own variable, in another's, or in the settings."""
-    own = frameworks.by_name(facts.name).architectures_variable
-    others = [each.architectures_variable for each in frameworks.known().values()]
-    for name in (own, "CUDAARCHS", *others):
-        if name and os.environ.get(name):
-            return ArchitectureList(os.environ[name], name)
+    own = frameworks.by_name(facts.name)
+    readers = {each.architectures_variable: each for each in frameworks.known().values()}
+    for name in (own.architectures_variable, "CUDAARCHS", *readers):
+        if name and (text := os.environ.get(name)):
+            reader = readers.get(name)
+            return ArchitectureList(reader.respell_architectures(text) if reader else text, name)
     setting = settings.cuda_architectures
     return ArchitectureList(setting, ARCHITECTURES_SETTING) if setting else None
 
