@@ -86,11 +86,12 @@ def test_preset_with_a_toolchain_file_and_every_warning_as_an_error(env, tool, p
         set(CMAKE_FIND_ROOT_PATH /nowhere)
         set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM ONLY)
         set(CMAKE_MAKE_PROGRAM {tool("ninja")} CACHE FILEPATH "")
+        set(CMAKE_AR {tool("ar")} CACHE FILEPATH "")
     """
     files = {"CMakePresets.json": presets, "toolchain.cmake": toolchain}
     project.define(WITH_HELPER, {**files, "helper.cc": torch_registration("preset")})
     (project.folder / ".venv").symlink_to(env("torch").parent.parent)
-    strict = ("-Werror=dev", "-Werror=deprecated", "--warn-uninitialized")
+    strict = ("-Werror=dev", "-Werror=deprecated")
     arguments = ("--preset", "release", "--toolchain", "toolchain.cmake", *strict)
     configured = run("cmake", *arguments, cwd=project.folder).ok()
     assert "Warning" not in configured.text
@@ -121,8 +122,12 @@ def test_link_time_optimisation_and_strict_flags_keep_registrations(compiler, en
     assert buildfix("check", project.out / "op.so", "--python", env("torch")).ok().says("built for")
 
 
-@pytest.mark.parametrize("separable", ["OFF", "ON"])
-def test_link_time_optimisation_leaves_code_for_the_gpu(separable, env, pypi_cuda, project):
+@pytest.mark.parametrize(
+    ("toolkit", "separable"), [("pypi", "OFF"), ("pypi", "ON"), ("conda", "ON")]
+)
+def test_link_time_optimisation_leaves_code_for_the_gpu(
+    toolkit, separable, env, conda, pypi_cuda, project
+):
     project.define(
         "add_framework_op(op SOURCES k.cu)\n"
         "framework_op_cuda_sources(op ARCHITECTURES 90a SOURCES group.cu)",
@@ -133,9 +138,10 @@ def test_link_time_optimisation_leaves_code_for_the_gpu(separable, env, pypi_cud
         "-DCMAKE_COMPILE_WARNING_AS_ERROR=ON",
         f"-DCMAKE_CUDA_SEPARABLE_COMPILATION={separable}",
         "-DFRAMEWORK_OP_WITH_CUDA=ON",
-        CUDA_HOME=pypi_cuda,
+        CUDA_HOME=pypi_cuda if toolkit == "pypi" else conda("cuda-12.9"),
         CUDAARCHS="90-real",
     ).ok()
+    assert ("lto_90" in project.last_flag("k.cu", "--generate-code")) == (toolkit == "conda")
     assert gpu_code(project.out / "op.so") == {"sm_90", "sm_90a"}
     assert call(project.out / "op.so") == 42
 

@@ -132,7 +132,9 @@ def _cmake_progress(line: str, progress: Progress) -> bool:
         progress.status(_shortened(step[3] or step[5] or ""), done)
     elif line.startswith("-- buildfix: "):
         progress.status(line.removeprefix("-- buildfix: "))
-    elif line.startswith(("-- Found CUDA", "-- CUDA architectures: ", "-- Left out, ")):
+    elif line.startswith(
+        ("-- Found CUDA", "-- CUDA architectures: ", "-- Left out, ", "-- No link-")
+    ):
         progress.note(line.removeprefix("-- "))
     return bool(step) or line.startswith(("-- ", "ninja: no work", "ninja: Entering"))
 

@@ -10,7 +10,7 @@ from buildfix.cmake import user_flags
 from buildfix.cmake.compiling import CompileRules
 from buildfix.cmake.cuda_ops import LIBRARY_PREFIX, CudaOps, cuda_libraries, cuda_sources
 from buildfix.cmake.graph import Graph
-from buildfix.cmake.request import Target, is_on
+from buildfix.cmake.request import LTO_PROPERTIES, Target, is_on
 from buildfix.cmake.roles import Demand, Roles
 from buildfix.cmake.script import Script, when
 from buildfix.cuda_model import CudaPlan
@@ -23,6 +23,7 @@ from buildfix.settings import Settings
 
 CUDA = "$<COMPILE_LANGUAGE:CUDA>"
 LEFT_OUT = "FRAMEWORK_OP_LEFT_OUT"
+NVVM = "lib64/libnvvm.so"
 
 
 class CudaRules:
@@ -94,6 +95,7 @@ class CudaRules:
         return needs.libraries
 
     def _apply_to(self, target: Target, demand: Demand, cuda: CudaPlan) -> Iterator[Finding]:
+        self._drop_impossible_lto(target, cuda)
         if sources := cuda_sources(self._graph, target):
             language = ("TARGET_DIRECTORY", target.name, "PROPERTIES", "LANGUAGE", "CUDA")
             self._script.call("set_source_files_properties", *sources, *language)
@@ -114,6 +116,15 @@ class CudaRules:
             )
             self._script.set(target.name, "CUDA_RUNTIME_LIBRARY", "None")
             self._script.append(target.name, "LINK_LIBRARIES", cuda.runtime)
+
+    def _drop_impossible_lto(self, target: Target, cuda: CudaPlan) -> None:
+        """CMake has one switch for host and device code, and PyPI's nvlink cannot load libnvvm."""
+        names = [name for name in LTO_PROPERTIES if is_on(target[name])]
+        nvvm = Path(cuda.setup.toolkit.root, "nvvm")
+        if names and nvvm.exists() and not (nvvm / NVVM).exists() and self._is_relocatable(target):
+            self._ops.notes.append(f"No link-time optimisation, which would need {nvvm / NVVM}")
+            for name in names:
+                self._script.set(target.name, name, "OFF")
 
     def _make_reproducible(self, source: str, target: Target, cuda: CudaPlan) -> None:
         options = reproducible_options(

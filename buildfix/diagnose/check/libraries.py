@@ -14,6 +14,7 @@ from buildfix.cuda_model import DRIVER_LIBRARIES, release
 from buildfix.diagnose.catalogue import page
 from buildfix.diagnose.dependencies import Dependencies
 from buildfix.diagnose.process import Process
+from buildfix.diagnose.sanitizers import CLANG_RUNTIME_PREFIX
 from buildfix.diagnose.symbols.report import other_release_fix
 from buildfix.model import Finding
 
@@ -37,8 +38,9 @@ def _cause_in(library: str) -> str:
 
 def missing_libraries(dependencies: Dependencies, process: Process) -> Iterator[Finding]:
     for name, user in dependencies.unfound.items():
-        nearby = [*_nearby(name, dependencies.root.path.parent)]
-        yield missing_library(user.name, name, process, nearby)
+        if not name.startswith(CLANG_RUNTIME_PREFIX):  # That is a matter of preloading.
+            nearby = [*_nearby(name, dependencies.root.path.parent)]
+            yield missing_library(user.name, name, process, nearby)
 
 
 def missing_library(user: str, name: str, process: Process, nearby: list[Path]) -> Finding:
