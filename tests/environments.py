@@ -13,7 +13,7 @@ import platformdirs
 from filelock import FileLock
 
 import buildfix
-from buildfix.files import can_write_into
+from buildfix.files import can_write_into, digest
 
 CACHE = platformdirs.user_cache_path("buildfix-tests")
 CHECKOUT = Path(__file__).resolve().parent.parent
@@ -105,7 +105,7 @@ def with_buildfix():
         for package in packages:
             (folder / package.name).symlink_to(package)
 
-    return {"PYTHONPATH": str(once("buildfix-path", packages, make))}
+    return {"PYTHONPATH": str(once(f"buildfix-path-{digest(str(packages))}", packages, make))}
 
 
 def base_python(version):

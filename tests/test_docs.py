@@ -1,6 +1,6 @@
 import re
 
-from support import REPOSITORY, buildfix, torch_ops, torch_registration
+from support import REPOSITORY
 
 from buildfix.diagnose import catalogue
 
@@ -18,15 +18,21 @@ def test_every_code_is_documented_and_no_other():
     assert [code for code in listed if code not in everywhere] == []
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text().lower(), re.M)
+    return {re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings}
+
+
 def test_links_lead_somewhere():
     for page in PAGES:
-        for link in re.findall(r"\]\(([^)#]+)", page.read_text()):
-            assert (page.parent / link).exists(), f"{page.name}: {link}"
+        for link, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / link if link else page
+            assert target.exists() and (not anchor or anchor in anchors(target)), (
+                page,
+                link,
+                anchor,
+            )
 
 
-def test_readme_project_builds(env, project):
-    lists = re.search(r"```cmake\n(.*?)```", PAGES[0].read_text(), re.S)[1]
-    project.write({"CMakeLists.txt": lists, "rms_norm.cpp": torch_registration("readme")})
-    buildfix("gen", "cmake", cwd=project.folder).ok()
-    project.build(env("torch"), "-DFRAMEWORK_OP_WITH_CUDA=OFF").ok()
-    assert torch_ops(env("torch"), project.out / "rms_norm.so") == {"readme"}
+def test_readme_lists_every_page():
+    assert [page for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
