@@ -15,7 +15,7 @@ def require_in_reach(paths: Iterable[str]) -> None:
 
 
 def out_of_reach(path: str) -> Finding:
-    if os.path.realpath(path).startswith("/tmp/"):
+    if any(each.startswith("/tmp/") for each in (path, os.path.realpath(path))):
         return Finding(
             "hidden-by-sandbox",
             f"Bazel's sandbox hides /tmp, and with it {path}.",

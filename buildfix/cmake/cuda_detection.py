@@ -22,7 +22,7 @@ class Detection:
             toolkit_fingerprint,
             identities([context["CMAKE_COMMAND"], context["CMAKE_CXX_COMPILER"]]),
             context["CMAKE_CUDA_FLAGS"],
-            [os.environ.get(name) for name in VARIABLES],
+            [os.environ.get(name, "") for name in VARIABLES],
         )
         is_usual = environment.settings.accelerates and not context["CMAKE_TOOLCHAIN_FILE"]
         self._entry = cache_folder() / "detected" / f"{key}.json" if is_usual else None

@@ -176,7 +176,10 @@ def test_the_environments_own_cudnn_may_be_an_earlier_minor_version(env, venv, b
     assert taken["header_version"] == "9.0.0"
 
 
-def test_to_tensorflow_compute_means_machine_code_too(env, pypi_cuda):
-    variables = {"CUDA_HOME": pypi_cuda, "TF_CUDA_COMPUTE_CAPABILITIES": "sm_80,compute_90"}
+def test_to_tensorflow_compute_means_machine_code_too(env, conda):
+    variables = {
+        "CUDA_HOME": conda("cuda-12.9"),
+        "TF_CUDA_COMPUTE_CAPABILITIES": "sm_80,compute_90",
+    }
     answer = doctor(env("tensorflow-cuda"), **variables)
     assert answer["architectures"]["list"] == ["80-real", "90"]

@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from bazel_support import BAZELRC
 from cuda_support import gpu_code
 from package_support import init, run_tests
 from support import ANSWER, Project, buildfix, run
@@ -54,6 +55,7 @@ def test_cuda_package_builds_and_passes_from_its_checkout(framework, env, conda,
 def test_bazel_package(env, bazel_program, tmp_path):
     folder = init(tmp_path / "baz", env("jax"), "--bazel")
     bazel = bazel_program("7.7.1")
+    (folder / ".bazelrc").write_text(BAZELRC)
     try:
         path = f"{bazel.parent}:{os.environ['PATH']}"
         buildfix("build", "--bazel", "--python", env("jax"), cwd=folder, PATH=path).ok()
