@@ -98,7 +98,7 @@ def _noted_need(environment: Environment) -> Need | None:
 def _enable(setup: CudaSetup, environment: Environment, script: Script) -> None:
     # Told of a new compiler, CMake would wipe the user's cache.
     if write_if_changed(environment.state / "cuda-compiler", setup.fingerprint):
-        Detection(environment, setup.fingerprint).start_anew()
+        Detection(environment, setup.fingerprint).start_anew(script)
     toolkit = setup.toolkit
     script.set_global("_FRAMEWORK_OP_NVCC", [toolkit.nvcc])
     script.set_global("_FRAMEWORK_OP_NVCC_HOST", [setup.host_compiler])

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from cuda_support import gpu_code
 from downloads import source_distribution
+from environments import once
 from package_support import install, only_wheel, pip_wheel
 from support import buildfix, run, site_packages
 
@@ -51,16 +52,23 @@ def machine_code(env, folder):
 
 
 @pytest.fixture
-def both_builds(env, venv, with_buildfix, tool, tmp_path):
+def both_builds(env, venv, with_buildfix, tmp_path):
     """Gives a Python with the package's own wheel, and one with the port's."""
 
     def build(name):
         builder, pythons = with_buildfix(env("torch-cuda")), []
-        own = {"FORCE_CUDA": 1, "FORCE_ONLY_CUDA": 1, "CUDA_HOME": "/usr/local/cuda"}
-        for prepare, variables in ((unpacked, own), (ported, {})):
-            folder = prepare(name, tmp_path / prepare.__name__)
-            pip_wheel(builder, folder, **ONE_GPU, **variables).ok()
-            user = venv(env("torch-cuda"), env("scipy"), name=f"with-{prepare.__name__}")
+        # torch's builder does not complete a toolkit that lacks cuSPARSE's headers.
+        headers = site_packages(env("torch-cuda")) / "nvidia/cu13/include"
+        forced = {"FORCE_CUDA": 1, "FORCE_ONLY_CUDA": 1, "CPATH": headers}
+
+        def own_build(folder):
+            pip_wheel(builder, unpacked(name, folder), **ONE_GPU, **forced).ok()
+
+        own = next(once(f"{name}-own", VERSIONS[name], own_build).iterdir())
+        port = ported(name, tmp_path / "port")
+        pip_wheel(builder, port, **ONE_GPU).ok()
+        for side, folder in (("own", own), ("port", port)):
+            user = venv(env("torch-cuda"), env("scipy"), name=f"with-{side}")
             wheel = only_wheel(folder / "dist")
             assert buildfix("check", wheel, "--python", user, "--json").json["findings"] == []
             pythons.append(install(wheel, user))
@@ -107,9 +115,10 @@ def test_torch_spline_conv(both_builds):
 
 
 @pytest.mark.parametrize("framework", ["tensorflow", "tensorflow-cuda"])
-def test_deepmd_kit(framework, env, tmp_path):
+def test_deepmd_kit(framework, env, conda, tmp_path):
     folder, reference = ported("deepmd-kit", tmp_path / "port"), env("deepmd-kit-wheel")
-    built = buildfix("build", folder, "--python", env(framework), "--json", CUDAARCHS="90-real")
+    cuda = {"CUDA_HOME": conda("cuda-12.9"), "CUDAARCHS": "90-real"}
+    built = buildfix("build", folder, "--python", env(framework), "--json", **cuda)
     assert built.ok().json["findings"] == []
     kernels = {each["name"]: each["kernels"] for each in built.json["ops"][0]["registrations"]}
     assert kernels["ProdEnvMatA"] == (["CPU", "GPU"] if "cuda" in framework else ["CPU"])

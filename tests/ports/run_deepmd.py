@@ -23,7 +23,7 @@ descriptor, derivative, distances, nlist = ops.prod_env_mat_a(
 net = random.normal(size=descriptor.shape)
 force = ops.prod_force_se_a(net, derivative, nlist, natoms, **neighbours)
 virial, _ = ops.prod_virial_se_a(net, derivative, distances, nlist, natoms, **neighbours)
-charges = random.normal(size=(1, 12))
+ewald = (coordinates[0], random.normal(size=12), [12], box[0])
 results = {
     "descriptor": descriptor,
     "force": force,
@@ -34,7 +34,7 @@ results = {
     "virial gradient": gradients.prod_virial_se_a_grad(
         virial, net, derivative, distances, nlist, natoms, **neighbours
     ),
-    "ewald force": ops.ewald_recp(coordinates, charges, [12], box, ewald_beta=0.4, ewald_h=1)[1],
+    "ewald force": ops.ewald_recp(*ewald, ewald_beta=0.4, ewald_h=1)[1],
     "gelu": ops.gelu_custom(net),
     "ops": [sum(name[0].isupper() for name in dir(each)) for each in (ops, gradients)],
 }

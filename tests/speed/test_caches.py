@@ -9,6 +9,8 @@ from cuda_support import KERNEL, gpu_code
 from speed_support import HEADER, returning
 from support import Project, buildfix, call, run, script
 
+from buildfix.build.tools import read_cache
+
 OP = "add_framework_op(op SOURCES op.cc SKIP_CHECKS load-failed)"
 PLAIN, PRECOMPILED, CACHED = "compiled", "precompiled header", "object cache"
 
@@ -183,10 +185,12 @@ def test_nvcc_is_cached_and_gets_threads(builder, project, tool, tmp_path):
     variables = {"CUDAARCHS": "80-real;90-real", "NVCC_THREADS": 3, "CUDACXX": nvcc}
     assert builder.build(project, **variables) == {"op.cu": PLAIN}
     assert "--threads=3" in (tmp_path / "calls").read_text()
+    detected = read_cache(project.folder / "build")
     shutil.rmtree(project.folder / "build")
     (tmp_path / "calls").unlink()
     assert builder.build(project, **variables) == {"op.cu": CACHED}
     assert "CMakeCUDACompilerId" not in (tmp_path / "calls").read_text()
+    assert read_cache(project.folder / "build") == detected
     assert builder.build(project, "-DCMAKE_CUDA_ARCHITECTURES=86-real", **variables) == {
         "op.cu": PLAIN
     }
