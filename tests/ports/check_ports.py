@@ -52,21 +52,23 @@ def machine_code(env, folder):
 
 
 @pytest.fixture
-def both_builds(env, venv, with_buildfix, tmp_path):
+def both_builds(env, venv, with_buildfix, pypi_cuda, tmp_path):
     """Gives a Python with the package's own wheel, and one with the port's."""
 
     def build(name):
         builder, pythons = with_buildfix(env("torch-cuda")), []
-        # torch's builder does not complete a toolkit that lacks cuSPARSE's headers.
-        headers = site_packages(env("torch-cuda")) / "nvidia/cu13/include"
-        forced = {"FORCE_CUDA": 1, "FORCE_ONLY_CUDA": 1, "CPATH": headers}
+        # torch's builder does not complete a toolkit that lacks cuSPARSE's headers or libcudart.so.
+        wheels = site_packages(env("torch-cuda")) / "nvidia/cu13"
+        (tmp_path / "libcudart.so").symlink_to(wheels / "lib/libcudart.so.13")
+        forced = {"FORCE_CUDA": 1, "FORCE_ONLY_CUDA": 1, "CUDA_HOME": pypi_cuda}
+        forced |= {"CPATH": wheels / "include", "LIBRARY_PATH": tmp_path}
 
         def own_build(folder):
             pip_wheel(builder, unpacked(name, folder), **ONE_GPU, **forced).ok()
 
         own = next(once(f"{name}-own", VERSIONS[name], own_build).iterdir())
         port = ported(name, tmp_path / "port")
-        pip_wheel(builder, port, **ONE_GPU).ok()
+        pip_wheel(builder, port, **ONE_GPU, CUDA_HOME=pypi_cuda).ok()
         for side, folder in (("own", own), ("port", port)):
             user = venv(env("torch-cuda"), env("scipy"), name=f"with-{side}")
             wheel = only_wheel(folder / "dist")
@@ -119,7 +121,8 @@ def test_deepmd_kit(framework, env, conda, tmp_path):
     folder, reference = ported("deepmd-kit", tmp_path / "port"), env("deepmd-kit-wheel")
     cuda = {"CUDA_HOME": conda("cuda-12.9"), "CUDAARCHS": "90-real"}
     built = buildfix("build", folder, "--python", env(framework), "--json", **cuda)
-    assert built.ok().json["findings"] == []
+    # That toolkit is a later minor version than TensorFlow's, which is a warning.
+    assert {each["code"] for each in built.ok().json["findings"]} <= {"cuda-version-mismatch"}
     kernels = {each["name"]: each["kernels"] for each in built.json["ops"][0]["registrations"]}
     assert kernels["ProdEnvMatA"] == (["CPU", "GPU"] if "cuda" in framework else ["CPU"])
 
