@@ -11,28 +11,36 @@ import pytest
 from support import ANSWER, buildfix, call, run, script, site_packages, torch_registration
 
 # Not even root can write here.
-NO_HOME = {"HOME": "/proc/none", "XDG_CACHE_HOME": "", "BUILDFIX_CACHE_DIR": ""}
+NO_HOME = {"HOME": "/dev/null", "XDG_CACHE_HOME": "", "BUILDFIX_CACHE_DIR": ""}
 
 
-def test_every_command_works_without_a_home(env, project):
+def test_every_command_works_without_a_home(env, project, tmp_path):
     project.write({"op.cc": ANSWER, "log": "undefined symbol: _ZN3c105ErrorC1ESs"})
-    here = {"cwd": project.folder, "BUILDFIX_PYTHON": env("jax"), **NO_HOME}
-    for command in (
-        "build op.cc",
-        "check build/op.so",
-        "expand op.cc",
-        "init new",
-        "cache --clear",
-    ):
-        assert "ccache: error" not in buildfix(*command.split(), **here).ok().text
+    here = {"cwd": project.folder, "BUILDFIX_PYTHON": env("jax"), "TMPDIR": tmp_path, **NO_HOME}
+    commands = ("build op.cc", "check build/op.so", "expand op.cc", "init new", "cache --clear")
+    text = "".join(buildfix(*command.split(), **here).ok().text for command in commands)
+    assert "ccache: error" not in text and text.count("Importing jax") == 1
     assert call(project.folder / "build/op.so") == 42
 
 
-def test_jit_works_without_a_home_and_leaves_nothing(env, with_buildfix, project, tmp_path):
+def test_cache_without_a_home_is_never_one_that_others_could_fill(tmp_path):
+    def chosen():
+        return buildfix("cache", "--json", TMPDIR=tmp_path, **NO_HOME).ok().json["folder"]
+
+    private = tmp_path / f"buildfix-cache-{os.geteuid()}"
+    assert chosen() == str(private)
+    private.chmod(0o777)
+    assert chosen() == "/dev/null/.cache/buildfix"
+    private.chmod(0o700)
+    private.symlink_to(private.rename(tmp_path / "elsewhere"))
+    assert chosen() == "/dev/null/.cache/buildfix"
+
+
+def test_jit_works_without_a_cache_and_leaves_nothing(env, with_buildfix, project, tmp_path):
     project.write({"op.cc": torch_registration("homeless")})
     (tmp_path / "tmp").mkdir()
     code = "import buildfix; print(buildfix.jit('op.cc').ping)"
-    here = {"cwd": project.folder, "TMPDIR": tmp_path / "tmp", **NO_HOME}
+    here = {"cwd": project.folder, "TMPDIR": tmp_path / "tmp", "BUILDFIX_CACHE_DIR": "/dev/null/x"}
     run(with_buildfix(env("torch")), "-c", code, **here).ok().says("homeless.ping")
     assert list((tmp_path / "tmp").glob("buildfix*")) == []
 

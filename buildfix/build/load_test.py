@@ -20,8 +20,8 @@ from buildfix.files import digest, identities, mapped, write_if_changed
 from buildfix.link.manifest import Manifest
 from buildfix.model import Finding, Registration
 from buildfix.plan.requirements import build_tag
+from buildfix.probe.cache import cache_folder
 from buildfix.probe.cuda.driver import find_driver
-from buildfix.probe.framework import cache_folder
 from buildfix.probe.interpreter import Choice, survey
 from buildfix.probe.remote import Task, TaskError
 from buildfix.settings import Settings

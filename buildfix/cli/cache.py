@@ -11,7 +11,7 @@ from buildfix.accelerate.ccache import find_ccache, install_ccache
 from buildfix.cli import shared
 from buildfix.cli.terminal import TerminalProgress
 from buildfix.errors import printable
-from buildfix.probe.framework import cache_folder
+from buildfix.probe.cache import cache_folder
 from buildfix.settings import load_settings
 
 

@@ -57,6 +57,8 @@ def explain(subject: str | None, python: str | None, framework: str | None, as_j
             click.echo("buildfix does not recognise a cause in this log.", err=as_json)
         if explanation.first_error and not as_json:
             click.echo(f"Start with its first error:\n  {printable(explanation.first_error)}")
+        elif not explanation.findings and not as_json:
+            click.echo("Does it hold the errors too? `> log` and `|` lose them without `2>&1`.")
 
 
 def _open(subject: str | None) -> BinaryIO:

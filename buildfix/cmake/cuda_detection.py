@@ -10,8 +10,8 @@ from pathlib import Path
 from buildfix.cmake.environment import Environment
 from buildfix.cmake.script import Script
 from buildfix.files import digest, identities, write_if_changed
+from buildfix.probe.cache import cache_folder
 from buildfix.probe.cuda.driver import find_driver
-from buildfix.probe.framework import cache_folder
 
 VARIABLES = ("CUDAFLAGS", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "CPATH", "LIBRARY_PATH")
 

@@ -18,7 +18,8 @@ from buildfix.cmake.request import Fields, Target, fields
 from buildfix.cmake.script import Script
 from buildfix.errors import BuildfixError
 from buildfix.files import digest, identities, write_if_changed
-from buildfix.probe.framework import Announce, cache_folder
+from buildfix.probe.cache import cache_folder
+from buildfix.probe.framework import Announce
 
 TARGET = "framework_op_refresh"
 WATCH_FILE = "watch.json"

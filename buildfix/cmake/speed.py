@@ -20,7 +20,7 @@ from buildfix.cmake.script import Script
 from buildfix.files import write_if_changed
 from buildfix.generate.local import BUILDFIX_COMMAND
 from buildfix.model import FINGERPRINT_MACRO
-from buildfix.probe.framework import cache_folder
+from buildfix.probe.cache import cache_folder
 
 FOLDER = "speed"
 POOL = "framework_op"

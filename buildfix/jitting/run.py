@@ -25,7 +25,8 @@ from buildfix.files import can_write_into, digest
 from buildfix.jitting.recipe import ExtraFlags
 from buildfix.loader import load_version
 from buildfix.model import OpKind
-from buildfix.probe.framework import cache_folder, choose_framework
+from buildfix.probe.cache import cache_folder
+from buildfix.probe.framework import choose_framework
 from buildfix.probe.interpreter import Choice, survey
 from buildfix.probe.system import require_supported_system
 from buildfix.settings import load_settings
@@ -103,7 +104,7 @@ def compile_and_load(
 
 
 def _builds() -> Path:
-    """With a read-only home, builds last as long as this process."""
+    """Where the cache cannot be written, builds last as long as this process."""
     folder = cache_folder() / "jit"
     return folder if can_write_into(folder) else Path(_scratch().name)
 

@@ -10,12 +10,11 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from buildfix import frameworks, model
 from buildfix.errors import BuildfixError, InputError
 from buildfix.files import digest, identities, write_if_changed
 from buildfix.model import Facts, Finding, Interpreter
+from buildfix.probe.cache import cache_folder
 from buildfix.probe.interpreter import HOW_TO_CHOOSE
 from buildfix.probe.remote import START_SCRIPT, TaskError, run_task
 from buildfix.settings import Settings
@@ -95,16 +94,12 @@ def framework_facts(
     announce(f"Importing {name} to ask what it needs")
     facts = _import_and_describe(interpreter, name, settings.import_timeout)
     facts = replace(facts, fingerprint=_fingerprint(interpreter, facts))
-    with suppress(OSError):  # A read-only home costs only time.
+    with suppress(OSError):  # A cache that cannot be written costs only time.
         if store:
             write_if_changed(
                 entry, json.dumps({"environment": environment, "facts": asdict(facts)})
             )
     return facts
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("BUILDFIX_CACHE_DIR") or user_cache_path("buildfix"))
 
 
 def _import_and_describe(interpreter: Interpreter, name: str, timeout: int) -> Facts:

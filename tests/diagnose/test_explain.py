@@ -190,6 +190,7 @@ def test_log_that_is_not_understood(tmp_path):
     result = buildfix("explain", tmp_path / "log").ok().says("does not recognise", "expected ';'")
     assert "\x1b" not in result.text
     assert run("bash", "-c", "echo fine | buildfix explain --json").ok().json["findings"] == []
+    run("bash", "-c", "c++ absent.cc | buildfix explain", cwd=tmp_path).ok().says("2>&1")
     buildfix("explain", tmp_path / "absent").fails("neither a file nor a code", status=2)
 
 

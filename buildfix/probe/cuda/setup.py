@@ -6,6 +6,7 @@ import os
 import shlex
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from buildfix import frameworks
@@ -13,11 +14,11 @@ from buildfix.cuda_model import ArchitectureList, CudaSetup, Toolkit, release
 from buildfix.errors import BuildfixError, suggestion, usage_error
 from buildfix.files import digest
 from buildfix.model import Compiler, Facts, Finding, Interpreter, Needs
+from buildfix.probe.cache import cache_folder
 from buildfix.probe.cuda.cudnn import search_cudnn
 from buildfix.probe.cuda.driver import find_driver
 from buildfix.probe.cuda.places import wheel_parts
 from buildfix.probe.cuda.toolkit import existing_folders, find_file
-from buildfix.probe.framework import cache_folder
 from buildfix.settings import Settings
 
 # Each library's name in CMake's FindCUDAToolkit, and its extra of the cuda-toolkit wheel.
@@ -155,5 +156,6 @@ def _alias(name: str, headers: str) -> str:
     link = folder / name
     if not link.is_symlink():
         link.parent.mkdir(parents=True, exist_ok=True)
-        link.symlink_to(headers)
+        with suppress(FileExistsError):  # Another build was quicker.
+            link.symlink_to(headers)
     return str(folder)
