@@ -32,6 +32,8 @@ class Toolkit:
     newest_compilers: Mapping[str, int] = field(default_factory=dict)
     """For gcc and clang, the last major version that nvcc takes."""
     fingerprint: str = ""
+    repair: str = ""
+    """How to mend the defect, where that beats installing another."""
 
     def __str__(self) -> str:
         return f"CUDA {self.version} at {self.root} ({self.origin})"

@@ -103,6 +103,28 @@ def test_wrong_cuda_home_is_one_finding_before_any_compile(
     assert "Compiling" not in result.text
 
 
+def test_nvcc_that_would_run_another_toolkits_ptxas(env, conda, pypi_cuda, bare_machine, project):
+    """As in Debian's package, nvcc's profile does not lead to the folder with its ptxas."""
+    home, other = project.folder / "cuda", conda("cuda-12.9") / "bin"
+    run("cp", "-rs", pypi_cuda, home).ok()
+    run("cp", "--remove-destination", pypi_cuda / "bin/nvcc", home / "bin").ok()
+    (home / "bin/nvcc.profile").unlink()
+    profile = (pypi_cuda / "bin/nvcc.profile").read_text()
+    (home / "bin/nvcc.profile").write_text(profile.replace("$(_HERE_):", ""))
+    (project.folder / "tools").mkdir()
+    (project.folder / "tools/ptxas").symlink_to(other / "ptxas")
+
+    def flags(*folders, **variables):
+        path = ":".join([*(str(project.folder / each) for each in folders), bare_machine["PATH"]])
+        arguments = ("flags", "--cuda", "--python", env("torch-cuda"))
+        return buildfix(*arguments, **{**bare_machine, "PATH": path, **variables})
+
+    fix = f"Put {home}/bin before {project.folder}/tools on PATH."
+    flags("tools", "cuda/bin").fails("error[cuda-not-found]", "tools/ptxas, which is 12.9", fix)
+    flags("tools", CUDA_HOME=home).fails("CUDA_HOME names", fix)
+    flags("cuda/bin", "tools").ok()
+
+
 @pytest.mark.parametrize(
     ("name", "command"),
     [

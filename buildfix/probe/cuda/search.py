@@ -6,7 +6,7 @@ import os
 import shlex
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from buildfix.cuda_model import Toolkit, release
@@ -161,7 +161,8 @@ def _wrong_choice(
         fix = f"Remove {choice.origin}, and buildfix will take CUDA {best.version} at {best.root}."
     named = f"{choice.origin} names {choice.path}"
     if toolkit.defect:
-        return Finding("cuda-not-found", f"{named}, which cannot compile: {toolkit.defect}.", fix)
+        message = f"{named}, which cannot compile: {toolkit.defect}."
+        return Finding("cuda-not-found", message, toolkit.repair or fix)
     message = f"{named}, which is CUDA {toolkit.version}, but {_refusal(toolkit, facts)}."
     return Finding("cuda-version-mismatch", message, fix)
 
@@ -174,6 +175,9 @@ def _nothing_suitable(
         f"looked in {SEARCHED}",
         *(f"{each.root} ({each.version or 'no version'}): {why}" for each, why in trail),
     ]
+    for each, _ in trail:
+        if each.repair and not _refusal(replace(each, defect=""), facts):
+            return Finding("cuda-not-found", f"{each} cannot compile.", each.repair, evidence)
     if facts and facts.cuda and any(not each.defect for each, _ in trail):
         message = f"{facts} is built with CUDA {facts.cuda.version}, and no toolkit here matches."
         return Finding("cuda-version-mismatch", message, fix, evidence)

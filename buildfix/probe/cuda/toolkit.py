@@ -85,12 +85,12 @@ def read_text(path: str | Path | None) -> str:
 @cache
 def _inspect_nvcc(nvcc: Path) -> Toolkit:
     banner = _output(nvcc, "--version")
-    stated = re.search(r"release (\d+\.\d+)", banner)
+    version = _release_in(banner)
     # A dry run shows where nvcc really lives, whatever wraps it.
     profile = dict(re.findall(r"^#\$ (\w+)=(.*)$", _output(nvcc, "--dryrun", "-E", "x.cu"), re.M))
     home = Path(profile.get("_HERE_") or nvcc.parent)
     root = home.parent.resolve()
-    if not stated:
+    if not version:
         return Toolkit(
             str(root), "", defect=f"{nvcc} is not a working nvcc: {banner.strip()[:200]}"
         )
@@ -103,20 +103,44 @@ def _inspect_nvcc(nvcc: Path) -> Toolkit:
     libraries = [f for f in existing_folders(library_folders(prefix)) if find_file([f], "libcu*")]
     host_config = read_text(find_file(includes, "crt/host_config.h"))
     manual = _output(nvcc, "--help")
-    cicc = [profile.get("CICC_PATH", ""), str(home), *profile.get("PATH", "").split(":")]
-    return Toolkit(
+    tools = [folder for folder in profile.get("PATH", "").split(":") if folder]
+    cicc = [profile.get("CICC_PATH", ""), str(home), *tools]
+    toolkit = Toolkit(
         root=str(root),
         origin="",
-        version=stated[1],
+        version=version,
         nvcc=str(nvcc),
         include_dirs=includes,
         library_dirs=libraries,
-        defect=_defect(stated[1], includes, libraries, bool(find_file(filter(None, cicc), "cicc"))),
+        defect=_defect(version, includes, libraries, bool(find_file(filter(None, cicc), "cicc"))),
         architectures=sorted(set(re.findall(r"'sm_(\d+[af]?)'", manual)), key=_by_number),
         max_cxx_standard=max(map(int, re.findall(r"'c\+\+(\d\d)'", manual)), default=11),
         newest_compilers=_newest_compilers(host_config),
         fingerprint=digest(str(nvcc), banner, identities([home / "nvcc", *includes, *libraries])),
     )
+    return toolkit if toolkit.defect else _with_checked_ptxas(toolkit, tools, prefix / "bin")
+
+
+def _with_checked_ptxas(toolkit: Toolkit, tools: Sequence[str], own: Path) -> Toolkit:
+    """Debian's nvcc takes the first ptxas on PATH, which can be another toolkit's."""
+    ptxas = find_file(tools, "ptxas")
+    if not ptxas or Path(ptxas).parent.resolve() == own:
+        return toolkit
+    version = _release_in(_output(Path(ptxas), "--version"))
+    if version in ("", toolkit.version):
+        return toolkit
+    return replace(
+        toolkit,
+        defect=f"its nvcc is {toolkit.version}, but would run {ptxas}, which is {version}",
+        repair=f"Put {own} before {Path(ptxas).parent} on PATH."
+        if (own / "ptxas").exists()
+        else "",
+    )
+
+
+def _release_in(banner: str) -> str:
+    match = re.search(r"release (\d+\.\d+)", banner)
+    return match[1] if match else ""
 
 
 def _defect(version: str, includes: list[str], libraries: list[str], has_cicc: bool) -> str:
@@ -171,10 +195,10 @@ def _targets(root: Path) -> list[Path]:
     return [root / "targets" / f"{name}-linux" for name in (platform.machine(), "sbsa")]
 
 
-def _output(nvcc: Path, *arguments: str) -> str:
+def _output(program: Path, *arguments: str) -> str:
     try:
         return subprocess.run(
-            [nvcc, *arguments],
+            [program, *arguments],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
