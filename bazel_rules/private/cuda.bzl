@@ -32,12 +32,13 @@ CUDA_ATTRS = {
     "rdc": attr.bool(),
 }
 
-def compile_cuda(ctx, checked):
+def compile_cuda(ctx, checked, installed):
     """Registers nvcc's actions.
 
     Args:
       ctx: The context of a rule with CUDA_ATTRS and the op's C++ `library`.
       checked: The file that exists once buildfix has accepted the op.
+      installed: The InstalledInfo of each library of @buildfix that the op uses.
 
     Returns:
       The objects to link.
@@ -50,12 +51,16 @@ def compile_cuda(ctx, checked):
     common = nvcc["program"] + _unless(users, ("-arch", "-gencode", "--generate-code", "--gpu-architecture"), nvcc["architectures"])
     level = ["-g"] if ctx.var["COMPILATION_MODE"] == "dbg" else nvcc["optimization"]
 
+    # Bazel warns of a folder among the inputs, so these go by path. Their fingerprints are macros.
+    roots = dict([pair for each in installed for pair in each.header_roots])
+    headers = [each for each in context.headers.to_list() if each not in roots]
+
     flags = ctx.actions.args()
     flags.add_all(_unless(users, ("-O",), level) + _unless(users, ("-std", "--std"), nvcc["standard"]))
     flags.add_all(nvcc["flags"] + (["-rdc=true"] if ctx.attr.rdc else []))
     flags.add_all(context.defines.to_list() + ctx.attr.local_defines, format_each = "-D%s")
     flags.add_all(depset(transitive = [context.quote_includes, context.includes]), format_each = "-I%s")
-    flags.add_all(context.system_includes, format_each = "-isystem=%s")
+    flags.add_all([_by_path(each, roots) for each in context.system_includes.to_list()], format_each = "-isystem=%s")
     flags.add_all(getattr(context, "external_includes", []), format_each = "-isystem=%s")
 
     objects = []
@@ -65,7 +70,7 @@ def compile_cuda(ctx, checked):
         _nvcc(
             ctx,
             common + [flags] + own + users + ["-x", "cu", "-c", source.path],
-            depset([source, checked], transitive = [context.headers]),
+            [source, checked] + headers,
             objects[-1],
             "Compiling %s" % source.short_path,
         )
@@ -75,6 +80,12 @@ def compile_cuda(ctx, checked):
     command = common + nvcc["device_link"] + users + [each.path for each in objects]
     _nvcc(ctx, command, objects, linked, "Linking device code")
     return objects + [linked]
+
+def _by_path(folder, roots):
+    for link, path in roots.items():
+        if (folder + "/").startswith(link.path + "/"):
+            return path + folder.removeprefix(link.path)
+    return folder
 
 def _unless(users, prefixes, flags):
     return [] if any([flag.startswith(prefixes) for flag in users]) else flags

@@ -7,6 +7,7 @@ InstalledInfo = provider(
     doc = "An installed library.",
     fields = {
         "folders": "Where the loader must look for it.",
+        "header_roots": "Pairs of a link to a folder of headers, and that folder's path.",
         "name": "Its name to buildfix.",
     },
 )
@@ -32,7 +33,11 @@ def _installed_library_impl(ctx):
     )
     return [
         DefaultInfo(files = depset([ready])),
-        InstalledInfo(name = ctx.label.name, folders = tuple(ctx.attr.folders)),
+        InstalledInfo(
+            name = ctx.label.name,
+            folders = tuple(ctx.attr.folders),
+            header_roots = tuple(zip(ctx.files.header_roots, ctx.attr.header_paths)),
+        ),
         cc.Info(
             compilation_context = cc.common.create_compilation_context(
                 # Naming a folder is much quicker than listing its thousands of headers.
@@ -50,6 +55,7 @@ installed_library = rule(
     implementation = _installed_library_impl,
     attrs = ASK_ATTRS | {
         "folders": attr.string_list(),
+        "header_paths": attr.string_list(doc = "Where each of header_roots points."),
         "header_roots": attr.label_list(allow_files = True),
         "include_dirs": attr.string_list(doc = "Each as INDEX_OF_ITS_ROOT:/PATH/BELOW."),
         "libraries": attr.label_list(allow_files = True),

@@ -38,7 +38,7 @@ def _link_impl(ctx):
     elsewhere = {label: None for label in usage.absorbed.to_list()} | installed
     own = [each for each in everything if each.owner not in elsewhere]
     inputs = link_inputs(own, [each.label for each in ctx.attr.as_needed])
-    objects = inputs.objects + compile_cuda(ctx, checked)
+    objects = inputs.objects + compile_cuda(ctx, checked, installed.values())
     shared = {each.basename: each for each in inputs.shared}.values()
     links = declare_links(ctx, directory, request["name"], shared, folders)
 

@@ -82,6 +82,7 @@ def _target(name: str, library: Library, roots: Sequence[str], links: Mapping[st
         "installed_library",
         name=name,
         header_roots=[links[root] for root in used],
+        header_paths=used,
         include_dirs=[f"{used.index(r)}:{each.removeprefix(r)}" for each, r in root_of.items()],
         libraries=[links[each] for each in dict.fromkeys(_files(library))],
         folders=[str(each) for each in library_folders(library.libraries)],

@@ -25,7 +25,7 @@ CMAKE = str(Path(_CMAKE_PACKAGE.origin).resolve().with_name("data") / "bin/cmake
 STEP = re.compile(r"\[(\d+)/(\d+)\] (.*)|\[ *(\d+)%\] (.*)")
 BAZEL_STEP = re.compile(r"\[([\d,]+) / ([\d,]+)\] (.*?)(?:; \d+s .*| \.\.\. \(.*)?")
 BAZEL_CHATTER = re.compile(
-    r"INFO: |Loading:|Analyzing:|Computing main repo|Starting local Bazel|Target \S+ |Found "
+    r"INFO:|Loading:|Analyzing:|Computing main repo|Starting local Bazel|Target \S+ |Found "
     r"|CUDA architectures: |Use --(verbose_failures|sandbox_debug)|  bazel-bin/"
     r"|    currently loading|WARNING: Build options? .* changed, discarding|$"
 )

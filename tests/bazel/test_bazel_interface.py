@@ -134,7 +134,7 @@ def test_device_link_and_cuda_libraries(each_workspace, env, pypi_cuda):
         },
     )
     cuda = (env("jax"), f"--repo_env=CUDA_HOME={pypi_cuda}", "--repo_env=CUDAARCHS=80-real")
-    package.build(*cuda, targets=["op", "runtime"]).ok()
+    assert "unsound" not in package.build(*cuda, targets=["op", "runtime"]).ok().text
     assert call(package.out / "op.so") == call(package.out / "runtime.so") == 42
     assert gpu_code(package.out / "op.so") == {"sm_80"}
     run("readelf", "-d", package.out / "runtime.so").says("libcudart.so.13")
