@@ -16,7 +16,7 @@ quick: .venv/installed
 	$(BIN)/pytest -n auto -m "not slow"
 
 ports: .venv/installed
-	$(BIN)/pytest tests/ports/check_ports.py
+	$(BIN)/pytest -n auto tests/ports/check_ports.py
 
 lint: .venv/installed
 	$(BIN)/ruff check .

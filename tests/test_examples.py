@@ -113,14 +113,15 @@ torch.testing.assert_close(*(torch.autograd.grad(y.sum(), [x, weight]) for y in 
 """
 
 
-def test_torch_spline_conv_builds_unchanged(env, project):
+def test_torch_spline_conv_builds_unchanged(env, tool, project):
     with tarfile.open(source_distribution("torch-spline-conv", "1.2.2")) as archive:
         archive.extractall(project.folder, filter="data")
     project.define("""
         file(GLOB sources */csrc/*.cpp */csrc/cpu/*.cpp)
         add_framework_op(spline FRAMEWORK torch SOURCES ${sources})
         target_include_directories(spline PRIVATE torch_spline_conv-1.2.2/csrc)
+        target_precompile_headers(spline PRIVATE <torch/extension.h>)
     """)
-    # Unoptimised, its five files compile in half the time.
-    project.build(env("torch"), "-DCMAKE_CXX_FLAGS=-O0").ok()
+    # This is the quickest way to compile its five files. `make ports` does it the usual way.
+    project.build(env("torch"), "-DCMAKE_CXX_FLAGS=-O0", CXX=tool("clang++-19", "clang++")).ok()
     run(env("torch"), "-c", SPLINE_CHECK, project.out / "spline.so").ok()
