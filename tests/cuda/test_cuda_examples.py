@@ -4,7 +4,7 @@ import importlib.util
 import sys
 
 import pytest
-from cuda_support import KERNEL, gpu_code
+from cuda_support import gpu_code
 from support import buildfix, check_values, copy_of, run
 
 from buildfix.probe.cuda.driver import find_driver
@@ -31,9 +31,10 @@ def build(project, python, *arguments, **variables):
 def test_torch_with_the_systems_nvcc_where_its_own_builder_fails(env, tool, tmp_path):
     tool("nvcc")
     project, python = copy_of("torch_rms_norm", tmp_path), env("torch-cuda")
-    _, kernels = build(project, python, "-DCMAKE_CXX_FLAGS=-O0", TORCH_CUDA_ARCH_LIST="9.0")
+    _, kernels = build(project, python, CUDA_VISIBLE_DEVICES="")
     assert kernels["example::rms_norm"] == ["CPU", "CUDA"]
-    assert gpu_code(project.folder / "build/rms_norm.so") == {"sm_90"}
+    wheels_own = {f"sm_{number}" for number in (75, 80, 86, 90, 100, 120)}
+    assert gpu_code(project.folder / "build/rms_norm.so") == wheels_own | {"compute_120"}
     run("readelf", "-d", project.folder / "build/rms_norm.so").says(
         "libcudart.so.13", "nvidia/cu13"
     )
@@ -42,14 +43,6 @@ def test_torch_with_the_systems_nvcc_where_its_own_builder_fails(env, tool, tmp_
     control = run(python, "setup.py", "build_ext", cwd=project.folder, CUDA_VISIBLE_DEVICES="")
     assert control.status != 0
     control.says("IndexError")
-
-
-def test_without_a_gpu_or_a_variable_the_architectures_are_the_wheels_own(env, tool, project):
-    tool("nvcc")
-    project.define("add_framework_op(op SOURCES op.cu)", {"op.cu": KERNEL})
-    project.build(env("torch-cuda"), CUDA_VISIBLE_DEVICES="").ok()
-    wheels_own = {f"sm_{number}" for number in (75, 80, 86, 90, 100, 120)}
-    assert gpu_code(project.out / "op.so") == wheels_own | {"compute_120"}
 
 
 def test_tensorflow_with_condas_nvcc_and_a_device_link(env, conda, tmp_path):

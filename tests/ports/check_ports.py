@@ -122,7 +122,8 @@ def test_deepmd_kit(framework, env, conda, tmp_path):
     cuda = {"CUDA_HOME": conda("cuda-12.9"), "CUDAARCHS": "90-real"}
     built = buildfix("build", folder, "--python", env(framework), "--json", **cuda)
     # That toolkit is a later minor version than TensorFlow's, which is a warning.
-    assert {each["code"] for each in built.ok().json["findings"]} <= {"cuda-version-mismatch"}
+    expected = ["cuda-version-mismatch"] if "cuda" in framework else []
+    assert [each["code"] for each in built.ok().json["findings"]] == expected
     kernels = {each["name"]: each["kernels"] for each in built.json["ops"][0]["registrations"]}
     assert kernels["ProdEnvMatA"] == (["CPU", "GPU"] if "cuda" in framework else ["CPU"])
 
