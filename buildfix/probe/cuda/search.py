@@ -6,7 +6,7 @@ import os
 import shlex
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from buildfix.cuda_model import Toolkit, release
@@ -95,15 +95,12 @@ def _inspect(choice: Choice) -> Toolkit:
 
 
 def _refusal(toolkit: Toolkit, facts: Facts | None) -> str:
+    return toolkit.defect or _major_mismatch(toolkit, facts)
+
+
+def _major_mismatch(toolkit: Toolkit, facts: Facts | None) -> str:
     wanted = release(facts.cuda.version)[:1] if facts and facts.cuda else ()
-    if (
-        not toolkit.defect
-        and facts
-        and facts.cuda
-        and wanted not in ((), release(toolkit.version)[:1])
-    ):
-        return f"{facts} needs CUDA {wanted[0]}"
-    return toolkit.defect
+    return "" if wanted in ((), release(toolkit.version)[:1]) else f"{facts} needs CUDA {wanted[0]}"
 
 
 def _distance(version: tuple[int, ...], wanted: tuple[int, ...]) -> tuple[int, ...]:
@@ -176,7 +173,7 @@ def _nothing_suitable(
         *(f"{each.root} ({each.version or 'no version'}): {why}" for each, why in trail),
     ]
     for each, _ in trail:
-        if each.repair and not _refusal(replace(each, defect=""), facts):
+        if each.repair and not _major_mismatch(each, facts):
             return Finding("cuda-not-found", f"{each} cannot compile.", each.repair, evidence)
     if facts and facts.cuda and any(not each.defect for each, _ in trail):
         message = f"{facts} is built with CUDA {facts.cuda.version}, and no toolkit here matches."

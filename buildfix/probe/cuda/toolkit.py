@@ -129,13 +129,9 @@ def _with_checked_ptxas(toolkit: Toolkit, tools: Sequence[str], own: Path) -> To
     version = _release_in(_output(Path(ptxas), "--version"))
     if version in ("", toolkit.version):
         return toolkit
-    return replace(
-        toolkit,
-        defect=f"its nvcc is {toolkit.version}, but would run {ptxas}, which is {version}",
-        repair=f"Put {own} before {Path(ptxas).parent} on PATH."
-        if (own / "ptxas").exists()
-        else "",
-    )
+    defect = f"its nvcc is {toolkit.version}, but would run {ptxas}, which is {version}"
+    repair = f"Put {own} before {Path(ptxas).parent} on PATH." if (own / "ptxas").exists() else ""
+    return replace(toolkit, defect=defect, repair=repair)
 
 
 def _release_in(banner: str) -> str:
