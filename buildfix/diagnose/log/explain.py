@@ -17,11 +17,11 @@ from buildfix.diagnose.check.files import Checker
 from buildfix.diagnose.installed import InstalledFrameworks
 from buildfix.diagnose.log import crashes, missing_files, missing_modules
 from buildfix.diagnose.log.candidates import candidates, unsure
-from buildfix.diagnose.log.changed_interfaces import CHANGED
-from buildfix.diagnose.log.compiler_rules import DIAGNOSTIC
 from buildfix.diagnose.log.fragments import read_fragment
 from buildfix.diagnose.log.local_machine import LocalMachine
 from buildfix.diagnose.log.root_message import LoggedMessage, LogSummary, read_log
+from buildfix.diagnose.log.rules.changed_interfaces import CHANGED
+from buildfix.diagnose.log.rules.compilers import DIAGNOSTIC
 from buildfix.diagnose.log.undefined import explain_symbols
 from buildfix.diagnose.log.versions import versions_in
 from buildfix.diagnose.process import PythonProcess

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from buildfix.core.model import Finding
 from buildfix.diagnose.log.candidates import candidates
-from buildfix.diagnose.log.import_rules import JIT_LOADER
 from buildfix.diagnose.log.local_machine import LocalMachine
 from buildfix.diagnose.log.root_message import LoggedMessage
+from buildfix.diagnose.log.rules.imports import JIT_LOADER
 
 NOT_BUILT, SHADOWED = "extension-not-built", "source-tree-shadows-package"
 OTHER_PYTHON = "python-version-mismatch"

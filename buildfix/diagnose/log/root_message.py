@@ -8,33 +8,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import BinaryIO
 
-from buildfix import frameworks
 from buildfix.core.errors import split_findings
 from buildfix.core.iterables import unique
 from buildfix.core.model import Finding
-from buildfix.diagnose.log import (
-    access_rules,
-    cmake_rules,
-    compiler_rules,
-    cuda_rules,
-    import_rules,
-    linker_rules,
-    loader_rules,
-    package_rules,
-    pip_rules,
-    program_rules,
-    refusal_rules,
-    remark_rules,
-    severity,
-    split_paths,
-    tool_rules,
-    tracebacks,
-    unknown_rules,
-)
-from buildfix.diagnose.log.changed_interfaces import CHANGED
+from buildfix.diagnose.log import severity, tracebacks
 from buildfix.diagnose.log.reader import BEFORE, LogLine, LogReader, Trigger
-from buildfix.diagnose.log.rules import ParsedMessage, Rule, symptom_rule
-from buildfix.diagnose.log.topics import OWN_WORDS
+from buildfix.diagnose.log.rules.changed_interfaces import CHANGED
+from buildfix.diagnose.log.rules.order import all_rules
+from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule
+from buildfix.diagnose.log.rules.topics import OWN_WORDS
 
 MAX_MESSAGES_PER_TRIGGER = 500
 VAGUE_KINDS = ("compile", CHANGED, OWN_WORDS)
@@ -119,7 +101,7 @@ def _earlier(known: LoggedMessage | None, logged: LoggedMessage) -> LoggedMessag
 
 def _logged_messages(log: BinaryIO, summary: LogSummary) -> Iterator[LoggedMessage]:
     rules: dict[Trigger, list[Rule]] = {OWN_FINDING: []}
-    for each in _rules():
+    for each in all_rules():
         rules.setdefault(each.trigger, []).append(each)
     reader, counts = LogReader(list(rules)), Counter[tuple[Trigger, bool]]()
     for trigger, line in reader.matching_lines(log):
@@ -158,14 +140,3 @@ def _own_finding(line: LogLine) -> list[Finding]:
         [first[first.index(OWN_FINDING) :], *(f"  {each}" for each in rest)]
     )
     return [each for each in findings[:1] if each.code not in ("build-failed", "load-failed")]
-
-
-def _rules() -> list[Rule]:
-    """If two rules match the same line, the earlier rule wins."""
-    symptoms = (symptom for each in frameworks.known().values() for symptom in each.symptoms)
-    modules = (
-        *(program_rules, split_paths, access_rules, loader_rules, linker_rules, cuda_rules),
-        *(package_rules, pip_rules, compiler_rules, tool_rules, cmake_rules, import_rules),
-        *(refusal_rules, remark_rules, unknown_rules),
-    )
-    return [*map(symptom_rule, symptoms), *(each for module in modules for each in module.RULES)]

@@ -6,7 +6,7 @@ import re
 
 from buildfix import frameworks
 from buildfix.diagnose.log.reader import LogLine
-from buildfix.diagnose.log.rules import ParsedMessage
+from buildfix.diagnose.log.rules.rule import ParsedMessage
 
 IMPORT_FAILED = "framework-import-failed"
 LONGEST_TRACEBACK = 8000

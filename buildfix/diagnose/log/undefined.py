@@ -15,7 +15,7 @@ from buildfix.diagnose.log.link_order import LoggedLink, framework_of_library
 from buildfix.diagnose.log.local_machine import LocalMachine
 from buildfix.diagnose.log.missing_modules import INSTALLED
 from buildfix.diagnose.log.root_message import LoggedMessage
-from buildfix.diagnose.log.rules import ParsedMessage
+from buildfix.diagnose.log.rules.rule import ParsedMessage
 from buildfix.diagnose.process import PythonProcess
 from buildfix.diagnose.symbols import heuristics
 from buildfix.diagnose.symbols.causes import SymbolContext

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from buildfix.diagnose.log.rules import guess_rule, symptom_rule
+from buildfix.diagnose.log.rules.rule import guess_rule, symptom_rule
 from buildfix.frameworks._base import Symptom
 
 ARCH, VERSION, NO_TOOLKIT = "cuda-arch-mismatch", "cuda-version-mismatch", "cuda-not-found"

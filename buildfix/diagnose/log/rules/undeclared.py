@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from buildfix import frameworks
-from buildfix.diagnose.log.rules import ParsedMessage
+from buildfix.diagnose.log.rules.rule import ParsedMessage
 
 INCLUDE = "missing-include"
 # Each header once came along with others, and no longer does.

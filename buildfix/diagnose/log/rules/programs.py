@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from buildfix.diagnose.log.reader import LogLine
-from buildfix.diagnose.log.rules import ParsedMessage, Rule, rule, symptom_rule
+from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule, rule, symptom_rule
 from buildfix.frameworks._base import Symptom
 
 PROGRAMS = {

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 
 from buildfix import frameworks
-from buildfix.diagnose.log.package_rules import is_in_package_build
 from buildfix.diagnose.log.reader import LogLine
-from buildfix.diagnose.log.rules import ParsedMessage
+from buildfix.diagnose.log.rules.absent_framework import is_in_package_build
+from buildfix.diagnose.log.rules.rule import ParsedMessage
 
 OWN_WORDS = "own-words"
 FOLDERS = re.compile(r"(?<!\S)\S*/\S*/")

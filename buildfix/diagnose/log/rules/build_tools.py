@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from buildfix.diagnose.log.compiler_rules import SOURCE_SUFFIX
 from buildfix.diagnose.log.reader import LogLine
-from buildfix.diagnose.log.rules import ParsedMessage, Rule, guess_rule, rule, symptom_rule
+from buildfix.diagnose.log.rules.compilers import SOURCE_SUFFIX
+from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule, guess_rule, rule, symptom_rule
 from buildfix.diagnose.log.submodules import SUBMODULE, VENDORED
 from buildfix.diagnose.log.tracebacks import traceback_of
 from buildfix.frameworks._base import Symptom

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from buildfix.diagnose.log.reader import LogLine
-from buildfix.diagnose.log.rules import ParsedMessage, Rule
+from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule
 
 ERROR = re.compile(
     r"[\w.]*(?:Error|Exception): |(?:\S+: )?(?:fatal )?(?:error|ERROR): |CMake Error"

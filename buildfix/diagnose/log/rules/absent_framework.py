@@ -6,7 +6,7 @@ import re
 
 from buildfix import frameworks
 from buildfix.diagnose.log.reader import LogLine
-from buildfix.diagnose.log.rules import ParsedMessage, Rule
+from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule
 from buildfix.diagnose.log.severity import is_warning
 
 IN_PACKAGE_BUILD = re.compile(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from buildfix import frameworks
 from buildfix.diagnose.check.libraries import version_cause
-from buildfix.diagnose.log.rules import ParsedMessage, rule, symptom_rule
+from buildfix.diagnose.log.rules.rule import ParsedMessage, rule, symptom_rule
 from buildfix.diagnose.sanitizers import SANITIZER_SYMBOL
 from buildfix.frameworks._base import Symptom
 

@@ -6,9 +6,9 @@ import re
 from pathlib import Path
 
 from buildfix.core.fixes import Action
-from buildfix.diagnose.log.loader_rules import lacking_version
 from buildfix.diagnose.log.reader import LogLine
-from buildfix.diagnose.log.rules import ParsedMessage, Rule, rule, symptom_rule
+from buildfix.diagnose.log.rules.loader import lacking_version
+from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule, rule, symptom_rule
 from buildfix.frameworks._base import Symptom
 from buildfix.system.binary.names import Name
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from buildfix.diagnose.log.reader import LogLine
-from buildfix.diagnose.log.rules import ParsedMessage, Rule, symptom_rule
-from buildfix.diagnose.log.topics import topic
+from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule, symptom_rule
+from buildfix.diagnose.log.rules.topics import topic
 from buildfix.frameworks._base import Symptom
 
 MISSING = re.compile(r'Could NOT find ([\w-]+)|configuration file provided by\s+"([\w-]+)"')

@@ -6,7 +6,7 @@ import re
 
 from buildfix import frameworks
 from buildfix.diagnose.log.reader import LogLine
-from buildfix.diagnose.log.rules import ParsedMessage, Rule, guess_rule, symptom_rule
+from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule, guess_rule, symptom_rule
 from buildfix.frameworks._base import Symptom
 
 OTHER_PYTHON = "python-version-mismatch"

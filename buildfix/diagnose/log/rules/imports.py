@@ -6,7 +6,8 @@ import re
 from dataclasses import replace
 
 from buildfix import frameworks
-from buildfix.diagnose.log.module_names import (
+from buildfix.diagnose.log.reader import LogLine
+from buildfix.diagnose.log.rules.module_names import (
     KERNEL_WORDS,
     OP_NAME,
     VENDORED_MODULE,
@@ -16,8 +17,7 @@ from buildfix.diagnose.log.module_names import (
     is_part_of,
     suggests_op,
 )
-from buildfix.diagnose.log.reader import LogLine
-from buildfix.diagnose.log.rules import ParsedMessage, Rule, guess_rule, rule
+from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule, guess_rule, rule
 from buildfix.diagnose.log.tracebacks import last_frame, last_statement, traceback_of
 from buildfix.frameworks._base import Symptom
 

@@ -7,7 +7,7 @@ import os
 import re
 
 from buildfix.diagnose.log.reader import LogLine
-from buildfix.diagnose.log.rules import ParsedMessage, Rule, rule
+from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule, rule
 
 PERMISSION = "Give your user the right to use that file, and to enter each folder above it."
 SPACE = "Free some space on that disk, or build on another."

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from buildfix.diagnose.log.reader import LogLine
-from buildfix.diagnose.log.rules import ParsedMessage, Rule
+from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule
 
 ABSENT_WORD = re.compile(
     r"(?:cannot find |error: |no such file or directory: ')(?P<word>\w[^\s:']*)(?:: |'$)"

@@ -7,12 +7,12 @@ from dataclasses import replace
 
 from buildfix import frameworks
 from buildfix.core.fixes import Action, Fix
-from buildfix.diagnose.log.access_rules import unusable_file
-from buildfix.diagnose.log.changed_interfaces import changed_interface
 from buildfix.diagnose.log.reader import LogLine
-from buildfix.diagnose.log.rules import ParsedMessage, Rule, rule, symptom_rule
-from buildfix.diagnose.log.topics import topic
-from buildfix.diagnose.log.undeclared import undeclared_name
+from buildfix.diagnose.log.rules.access import unusable_file
+from buildfix.diagnose.log.rules.changed_interfaces import changed_interface
+from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule, rule, symptom_rule
+from buildfix.diagnose.log.rules.topics import topic
+from buildfix.diagnose.log.rules.undeclared import undeclared_name
 from buildfix.frameworks._base import Symptom
 from buildfix.plan.legacy import is_restored
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from buildfix.diagnose.log.reader import LogLine
-from buildfix.diagnose.log.rules import ParsedMessage, Rule
-from buildfix.diagnose.log.topics import topic
+from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule
+from buildfix.diagnose.log.rules.topics import topic
 from buildfix.diagnose.log.tracebacks import STATEMENT, traceback_of
 
 EXCEPTION = re.compile(

@@ -1,0 +1,34 @@
+"""Every rule, in the order in which they are tried."""
+
+from __future__ import annotations
+
+from buildfix import frameworks
+from buildfix.diagnose.log.rules import (
+    absent_framework,
+    access,
+    build_tools,
+    cmake,
+    compilers,
+    cuda,
+    imports,
+    linkers,
+    loader,
+    pip,
+    programs,
+    refusals,
+    remarks,
+    split_paths,
+    unknown,
+)
+from buildfix.diagnose.log.rules.rule import Rule, symptom_rule
+
+
+def all_rules() -> list[Rule]:
+    """If two rules match the same line, the earlier rule wins."""
+    symptoms = (symptom for each in frameworks.known().values() for symptom in each.symptoms)
+    modules = (
+        *(programs, split_paths, access, loader, linkers, cuda),
+        *(absent_framework, pip, compilers, build_tools, cmake, imports),
+        *(refusals, remarks, unknown),
+    )
+    return [*map(symptom_rule, symptoms), *(each for module in modules for each in module.RULES)]
