@@ -106,7 +106,11 @@ class LogReader:
     def _search(
         self, text: str, start: int, end: int, offset: int
     ) -> Iterator[tuple[Trigger, LogLine]]:
+        # A log repeats itself, so its distinct words are much quicker to search than its text.
+        vocabulary = "\n".join(set(text[start:].split()))
         for trigger in list(self.triggers):
+            if isinstance(trigger, str) and not all(each in vocabulary for each in trigger.split()):
+                continue
             position = start
             while (
                 trigger in self.triggers and start <= (hit := _find(trigger, text, position)) < end
