@@ -31,6 +31,11 @@ DECORATIONS = {
     "GitHub": lambda line: f"build\tRun make\t2026-01-02T03:04:05.6789012Z {line}",
     "Jenkins": lambda line: f"[2026-01-02T03:04:05.678Z] {line}",
     "Docker": lambda line: f"#12 3.456 {line}",
+    "BuildKit's summary": lambda line: f"3.456 {line}",
+    "Compose": lambda line: f"trainer-1  | {line}",
+    "mpirun": lambda line: f"[1,0]<stderr>:{line}",
+    "vLLM": lambda line: f"(Worker pid=7) ERROR 01-02 03:04:05 [core.py:9] {line}",
+    "MSBuild": lambda line: f"2>{line}",
     "pip": lambda line: f"      {line}",
     "stray bytes": lambda line: f"\udcff\0{line}\udc80",
 }

@@ -1,4 +1,4 @@
-"""A message that was pasted without the start of its line, which says whose error it is."""
+"""A message that was pasted without its line breaks, or without the start of its line."""
 
 from __future__ import annotations
 
@@ -7,14 +7,29 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from buildfix.diagnose.log.reader import AFTER
 from buildfix.diagnose.log.root_message import LogSummary, read_log
 from buildfix.diagnose.log.severity import SOURCE_LINE
 
 LONGEST_FRAGMENT = 600
 """Anything this short was picked out by its reader, so each of its lines may be the error."""
-PROGRAM_NAME = re.compile(r"[a-z+]+: |\S+\.(?:dylib|so|exe): ")
+PROGRAM_NAME = re.compile(r"(?:\S*/)?[a-z+]+: |\S+\.(?:dylib|so|exe|sh): ")
 QUOTED_DIRECTIVE = re.compile(r"\A\s*\d+ +\| +(?=#error)")
 LINE_STARTS = ("RuntimeError: ", "fatal error: ", "NameError: ", "AttributeError: module ")
+LOST_BREAK = re.compile(
+    r'(?<=\S) +(?=File "|Traceback \(|[\w.]+(?:Error|Exception): |compilation terminated|#include'
+    r"|In file included|FAILED: |CMake Error|\[end of output|\d+ +\| |\d+ errors? detected"
+    r"|\S+(?::\d+|\(\d+\)): |(?:nvcc|ninja|make|collect2|\S*/ld)\S*(?: fatal +)?: )"
+    r"|(?<=, in <module>) "
+)
+
+
+def read_unbroken(text: str) -> LogSummary | None:
+    """Breaks the lines of a log again that a web page has shown as one paragraph."""
+    if len(text) >= AFTER or len(LOST_BREAK.findall(text)) <= text.strip().count("\n"):
+        return None
+    summary = read_log(io.BytesIO(LOST_BREAK.sub("\n", text).encode()))
+    return summary if summary.root and not summary.root.is_warning else None
 
 
 def read_fragment(text: str) -> LogSummary | None:

@@ -19,13 +19,21 @@ NOISE = re.compile(
     r"\x1b(?:\[[0-9;?]{0,40}[A-Za-z]|\]8;[^\a\x1b]{0,2000}(?:\a|\x1b\\))|[\0-\x08\x0b-\x1f\xa0]"
 )
 """Colours, links, control characters, and the space that French puts before a colon."""
-PREFIX = re.compile(
-    r"^(?:(?:[^\t\n]{0,200}\t){0,2}"
-    r"(?:\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[.,\d]*Z?\]?|#\d+ [\d.]+"
-    r"|E(?=  )|>|\[rank\d+\]:|\[(?:build|cmake)\]) |[ \t│])*",
-    re.M,
+TIME = r"(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[.,\d]*Z?"
+LABELS = (
+    rf"(?:[^\t\n]{{0,200}}\t){{0,2}}\[?{TIME}\]? ",  # CI
+    r"#\d+ [\d.]+ |\d+\.\d{1,3} (?=\D)|[\w-]{1,60}[-_]\d+ +\| ",  # Docker
+    r"\[rank\d+\]: |\[\d+(?:,\d+)?\]<std(?:err|out)>:",  # torchrun, mpirun
+    rf"\([^()\n]{{0,60}}pid=[^()\n]{{1,40}}\) |ERROR \d\d-\d\d {TIME} \S+\] ",  # Ray, vLLM
+    r"\[(?:build|cmake|!|stderr)\] |stderr: |\d{1,3}>",  # Editors and installers
+    r"E(?=  )|> ",  # pytest, and a quotation
 )
-"""Indentation, and what CI, Docker, pytest, torchrun, editors and quoting put before each line."""
+PREFIX = re.compile(rf"^(?:{'|'.join(LABELS)}|[ \t│])*", re.M)
+"""Indentation, and what a program that passes on another's output puts before each line."""
+BYTES = re.compile(r"""\bb(?:'((?:[^'\\\n]|\\.){40,9000})|"((?:[^"\\\n]|\\.){40,9000}))""")
+"""Python shows a tool's output like this if a program has not decoded it."""
+ESCAPE = re.compile(rb"\\(?:x([0-9a-f]{2})|(.))")
+ESCAPES = {b"n": b"\n", b"r": b"", b"t": b"\t"}
 MARKDOWN = re.compile(r"^(?:\*\*|`+)(?=\w)|(?<=[^*\s])\*\*$", re.M)
 """The marks for bold text and code, around a line that was copied from a bug report."""
 PUNCTUATION = str.maketrans({**dict.fromkeys("`‘’“”„«»「」", "'"), "：": ": "})  # noqa: RUF001
@@ -78,6 +86,17 @@ def _normalised(text: str) -> str:
     )
 
 
+def _decoded(literal: re.Match[str]) -> str:
+    escaped = literal[1] or literal[2]
+    if "\\n" not in escaped:
+        return literal[0]
+    return "\n" + ESCAPE.sub(_unescaped, escaped.encode()).decode(errors="ignore")
+
+
+def _unescaped(escape: re.Match[bytes]) -> bytes:
+    return bytes.fromhex(escape[1].decode()) if escape[1] else ESCAPES.get(escape[2], escape[2])
+
+
 class LogReader:
     def __init__(self, triggers: Sequence[Trigger]) -> None:
         self.triggers = dict.fromkeys(triggers)
@@ -94,7 +113,7 @@ class LogReader:
             raw = unread + block
             cut = raw.rfind("\x1b", max(0, len(raw) - 50)) if block else -1
             raw, unread = (raw[:cut], raw[cut:]) if cut >= 0 else (raw, "")
-            text += NOISE.sub("", raw)
+            text += NOISE.sub("", BYTES.sub(_decoded, raw) if "\\n" in raw else raw)
             self.opening = self.opening or _normalised(text[:AFTER])
             end = max(start, len(text) - LINE_AFTER - AFTER) if block else len(text)
             yield from self._search(text, start, end, offset)

@@ -1,0 +1,96 @@
+"""Code for one system or processor that is built or run on another."""
+
+from __future__ import annotations
+
+import re
+
+from buildfix.diagnose.log.reader import LogLine
+from buildfix.diagnose.log.rules.rule import ParsedMessage, guess_rule, symptom_rule
+from buildfix.frameworks._base import Symptom
+
+PLATFORM = "unsupported-platform"
+USE_LINUX = "Use Linux; a container or WSL will do. Or take a release that supports this system."
+FOR_LINUX = ("the code was written for Linux, and this is another system.", USE_LINUX)
+FOR_X86 = (
+    "the code was written for x86 processors, and this is another.",
+    "Build on x86-64, or take a release that supports this processor.",
+)
+WINDOWS_PATH = re.compile(r"\b[A-Z]:[\\/]|\\\w+\\")
+POSIX_HEADER = re.compile(
+    r"(?:unistd|pthread|dlfcn|dirent|execinfo|cxxabi|getopt|libgen|strings|sched|semaphore|netdb"
+    r"|(?:sys|linux|arpa|netinet)/\w+)\.h"
+)
+X86_HEADER = re.compile(r"(?:x86|\w{0,2}mm)intrin\.h|cpuid\.h")
+X86_OPTION = r"option \W-m(?:avx2?|sse[\d.]*|ssse3|f16c|fma|64|popcnt)\b"
+WINDOWS_HEADER = re.compile(r"(?i)(?:windows|winsock2?|intrin|direct|conio|tchar)\.h")
+# gcc and clang accept all of these.
+REFUSED_BY_MSVC = re.compile(
+    r"""did not evaluate to a constant|expression must have a constant value|"#" not expected"""
+    r"""|['"](?:u_?(?:int|long|short)|ssize_t|and|or|not|__attribute__|__asm__|__builtin_\w+)['"]"""
+    r"|asm operand type size\(4\)|intrinsic function, cannot|undefined in device code"
+    r'|function\("__(?:floor|ceil)f"\)'
+)
+
+
+def header_of_other_system(header: str, line: LogLine) -> ParsedMessage | None:
+    is_msvc = "C1083" in line.text
+    if is_msvc and POSIX_HEADER.fullmatch(header):
+        message, fix = FOR_LINUX
+    elif X86_HEADER.fullmatch(header):
+        message, fix = FOR_X86
+    elif not is_msvc and WINDOWS_HEADER.fullmatch(header):
+        message, fix = f"{header} comes with Microsoft's compiler, and this is another.", USE_LINUX
+    else:
+        return None
+    return ParsedMessage("plain", [PLATFORM, "header-not-found"], message=message, fix=fix)
+
+
+def dialect_of_gcc(text: str, line: LogLine) -> ParsedMessage | None:
+    """`text` is a compiler's error."""
+    if not REFUSED_BY_MSVC.search(text):
+        return None
+    if not ('"#"' in text or re.search(r"error C\d{4}", line.text) or _is_on_windows(line)):
+        return None
+    message = "the code was written for gcc, and Microsoft's compiler does not accept it."
+    return ParsedMessage("plain", [PLATFORM], message=message, fix=USE_LINUX)
+
+
+def _is_on_windows(line: LogLine) -> bool:
+    return bool(WINDOWS_PATH.search(line.before(2000) + line.text + line.after(2000)))
+
+
+SYMPTOMS = (
+    *(
+        Symptom(text, X86_OPTION, PLATFORM, *FOR_X86)
+        for text in ("unrecognized command", "unsupported option")
+    ),
+    Symptom("D8021", "", PLATFORM, "Microsoft's compiler was given an option of gcc.", USE_LINUX),
+    Symptom("ld: unknown option", "option(?:s?:) +-", PLATFORM, *FOR_LINUX),
+    Symptom("library not found for -lrt", "", f"{PLATFORM} missing-library", *FOR_LINUX),
+    Symptom("32 bit compilation is only", "nvcc fatal", PLATFORM, "nvcc needs a 64-bit target."),
+    Symptom(
+        "No module named",
+        r"named '(?:fcntl|resource|pwd|grp|termios)'",
+        PLATFORM,
+        *FOR_LINUX,
+    ),
+    Symptom(
+        "has no attribute",
+        r"module '(?:os|sys|signal)' has no attribute "
+        r"'(?:uname|gete?uid|fork|setsid|sched_\w+|RTLD_\w+|[gs]etdlopenflags|abiflags|SIG\w+)'",
+        PLATFORM,
+        *FOR_LINUX,
+    ),
+)
+GUESSES = (
+    # On Windows, TensorFlow says this whatever kept the library from loading.
+    Symptom(
+        ".so not found",
+        r"\\\S+\.so not",
+        f"{PLATFORM} extension-not-built framework-version-mismatch",
+        "the op is loaded on Windows, but most such ops are built only for Linux.",
+        USE_LINUX,
+    ),
+)
+
+RULES = (*map(symptom_rule, SYMPTOMS), *map(guess_rule, GUESSES))
