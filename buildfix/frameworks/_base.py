@@ -60,6 +60,12 @@ class Framework(ABC):
     removed: Mapping[str, str] = {}
     """Maps a pattern of headers or names that only older releases have to their replacement."""
     symptoms: Sequence[Symptom] = ()
+    toolkit_without_gpu = ""
+    """What the framework's builder prints if it has found a toolkit, but sees no GPU."""
+    former_libraries: Sequence[str] = ()
+    """The libraries that only builds of earlier releases had."""
+    python_packages: Sequence[str] = ()
+    """The packages besides `name` that belong to each of its releases."""
     architectures_variable: str | None = None
     """The environment variable in which the framework's users list GPU architectures."""
     stable_abi_cuda_macros: Mapping[str, str] = {}

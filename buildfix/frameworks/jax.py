@@ -72,6 +72,7 @@ class Jax(Framework):
     header_folders = ("xla",)
     removed = REMOVED
     symptoms = SYMPTOMS
+    python_packages = ("jaxlib",)
 
     def oldest_release(self, stamp: Stamp) -> str | None:
         return stamp.version

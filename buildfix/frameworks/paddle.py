@@ -39,6 +39,12 @@ SYMPTOMS = (
         "library-not-found cuda-version-mismatch",
         "Paddle cannot load {name}.",
     ),
+    Symptom(
+        "is not registered",
+        r"kernel (?:with key .* of kernel )?'?(?P<op>\w+)'? is not",
+        "registration-dropped gpu-code-missing",
+        "{op} has no kernel for this device and type.",
+    ),
     Symptom("illegal RegisterFlag", "has been defined", "duplicate-registration"),
     Symptom("Paddle is compiled with CUDNN", "", "cudnn-mismatch"),
 )

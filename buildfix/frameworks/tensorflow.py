@@ -36,7 +36,7 @@ NO_KERNEL = "registration-dropped gpu-not-visible cuda-not-found"
 SYMPTOMS = (
     Symptom(
         "Op type not registered",
-        "Op type not registered '(?P<op>[^']+)'",
+        "Op type not registered '(?P<op>[^']+)",
         "registration-dropped",
         "{op} is not registered: its library is not loaded, or the link left its registrar out.",
     ),
@@ -54,6 +54,20 @@ SYMPTOMS = (
     Symptom("Could not find device for node", "", "registration-dropped"),
     Symptom("has no attribute", "module '[0-9a-f]{32,40}' has no", "registration-dropped"),
     Symptom("Op with name", "(?i)already ?_?exists", "duplicate-registration"),
+    Symptom("File system for ", "already registered", "duplicate-registration"),
+    Symptom(
+        "File system scheme",
+        r"scheme '(?P<scheme>s3a?|hdfs|az|https?|oss)' not implemented",
+        "registration-dropped framework-version-mismatch",
+        "the plugin for {scheme} is not loaded.",
+        "Import tensorflow_io first, in the release that fits this TensorFlow.",
+    ),
+    Symptom(
+        "OkStatus'",
+        "error: ",
+        "framework-version-mismatch removed-api",
+        "the code uses OkStatus, which only some releases of TensorFlow have.",
+    ),
     Symptom("Registering two gradient", "", "duplicate-registration"),
     Symptom("Multiple OpKernel registrations", "", "duplicate-registration"),
     Symptom(

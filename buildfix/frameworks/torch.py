@@ -42,6 +42,7 @@ REMOVED = {
     "(THC|ATen)CeilDiv": "at::ceil_div, from <ATen/ceil_div.h>",
     "THCuda(Malloc|Free)": "c10::cuda::CUDACachingAllocator::raw_alloc and raw_delete",
     r"TH[A-Z][a-z]+Blas_\w+": "ATen's operators, such as at::addmm",
+    r"THC_\w+|THCuda_\w+": "the function for that in <ATen/cuda/CUDAContext.h>",
     "THCState_getCurrentStream": "at::cuda::getCurrentCUDAStream()",
     "AT_CHECK|THArgCheck|THError": "TORCH_CHECK",
     r"TH(Cuda)?(Float|Double|Half|Byte|Int|Long)Tensor\w*": "at::Tensor",
@@ -71,6 +72,36 @@ SYMPTOMS = (
     Symptom("already a kernel registered", "", "duplicate-registration"),
     Symptom("Custom class with name", "is already registered", "duplicate-registration"),
     Symptom("Unknown builtin op", "", UNREGISTERED),
+    Symptom("Unknown type name '__torch__.torch.classes", "", UNREGISTERED),
+    Symptom("Tried to instantiate class", "does not exist", UNREGISTERED),
+    Symptom("object has no attribute ", r"^(?:RuntimeError: )?object has no", UNREGISTERED),
+    *(
+        Symptom(
+            text,
+            "",
+            "framework-version-mismatch",
+            "the op reads a tensor as another release of torch lays it out.",
+        )
+        for text in ("Unrecognized tensor type ID", "Undefined backend is not a valid device")
+    ),
+    Symptom(
+        "type name is not allowed",
+        r"\n(?:.*\.data_ptr<|\n?\S+\(\d+\): error: expected an expression)",
+        "framework-version-mismatch removed-api",
+        "the code calls a template, such as data_ptr<T>(), that this release does not have.",
+    ),
+    Symptom(
+        "expected primary-expression before",
+        r"\n.*\.(?:\w+_)?(?:data_ptr|packed_accessor(?:32|64))<",
+        "framework-version-mismatch removed-api",
+        "the code calls a template of Tensor that this release does not have.",
+    ),
+    Symptom(
+        "type object 'BuildExtension' has no",
+        "",
+        "framework-version-mismatch removed-api",
+        "the setup.py was written for the builder of another torch.",
+    ),
     Symptom(
         "implementation for device",
         "cuda.* not found",
@@ -200,6 +231,11 @@ class Torch(Framework):
     }
     removed = REMOVED
     symptoms = SYMPTOMS
+    toolkit_without_gpu = "No CUDA runtime is found, using CUDA_HOME="
+    former_libraries = (
+        *("libtorch_cuda_cu.so", "libtorch_cuda_cpp.so", "libtorch.so.1"),
+        *("libcaffe2.so", "libcaffe2_gpu.so", "libATen.so", "libATen.so.1"),
+    )
     architectures_variable = "TORCH_CUDA_ARCH_LIST"
     stable_abi_cuda_macros = {"USE_CUDA": "1"}  # noqa: RUF012
 

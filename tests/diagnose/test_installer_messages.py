@@ -114,7 +114,9 @@ def test_a_crash_is_only_a_guess():
     first = explained(log).findings[0]
     assert first.message.startswith("likeliest") and "names no cause" in first.evidence[1]
     assert codes(log + "\n" + TOO_LOW) == ["cxx-standard-too-low"]
-    assert codes("Segmentation fault") == list(explain_lines([log], LocalMachine())) == []
+    assert codes("Segmentation fault") == codes(log)
+    assert codes("make: *** [a.o] Segmentation fault") == []
+    assert list(explain_lines([log], LocalMachine())) == []
 
 
 def test_compilers_in_the_binaries_decide_a_crash(env, project):

@@ -19,6 +19,28 @@ def raised(words, project):
         ("fast_scan is not compiled", ["extension-not-built"]),
         ("demo does not support Windows", ["unsupported-platform"]),
         ("demo was not built with JAX support", ["extension-not-built"]),
+        ("demo only runs on Linux", ["unsupported-platform"]),
+        ("This op does not support ROCm", ["rocm-unsupported"]),
+        ("demo needs Python 3.12 or later", ["python-version-mismatch"]),
+        ("demo was built using PyTorch 1.10", ["framework-version-mismatch"]),
+        ("Your PyTorch does not support CUDA", ["cuda-version-mismatch"]),
+        ("CMake >= 3.30 is required", ["build-tool-missing"]),
+        ("We need ninja for this", ["ninja-not-found"]),
+        ("Could not locate a working C++ compiler", ["compiler-not-found"]),
+        ("OpenBLAS was not found", ["missing-library"]),
+        ("This needs NCCL >= 2.30", ["library-version-mismatch"]),
+        ("Cannot find cuDNN", ["header-not-found"]),
+        ("csrc/cutlass is missing", ["submodule-missing"]),
+        ("x must be a CUDA tensor", ["gpu-not-visible"]),
+        ("No GPU found. Specify the GPU architectures.", ["cuda-arch-mismatch"]),
+        ("demo-cubin version 1.0 does not match demo version 2.0", ["library-version-mismatch"]),
+        ("'pool' requires 'torch-scatter'", ["extension-not-built"]),
+        ("No kernel fits:\n  it needs compute capability 9.0 or later", ["cuda-arch-mismatch"]),
+        ("Bad input\nWARNING: OpenBLAS was not found", []),
+        ("'plot' requires 'matplotlib'", []),
+        ("This requires the NCCL backend", []),
+        ("Cannot find submodule head in module net", []),
+        ("Run pip install deepspeed[autotuning]", []),
         ("Cannot load the extension file rules.bzl", []),
         ("torch.cuda.is_available() returns False", ["gpu-not-visible"]),
         ("Sliding windows are not supported", []),
@@ -75,6 +97,34 @@ def test_refusal_after_torch_has_found_a_toolkit(project):
     assert codes(log) == ["cuda-not-found", "gpu-not-visible"]
     found = "No CUDA runtime is found, using CUDA_HOME='/cuda'\n"
     assert codes(found + log) == ["gpu-not-visible", "cuda-not-found"]
+
+
+@pytest.mark.parametrize(
+    ("file", "first"), [("setup", "cuda-not-found"), ("train", "gpu-not-visible")]
+)
+def test_only_a_build_needs_the_toolkit(file, first, project):
+    project.write({f"{file}.py": "raise RuntimeError('CUDA is not available')"})
+    log = python_says(f"import {file}", project.folder).replace(str(project.folder), "")
+    assert codes(log)[0] == first
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("import tinycudann", "extension-not-built"),
+        ("import awq_engine", "extension-not-built"),
+        ("import spconv.pytorch", "wrapper-version-mismatch"),
+        ("from spconv import SparseModule", "wrapper-version-mismatch"),
+        ("import spconv; spconv.SparseModule", "wrapper-version-mismatch"),
+        ("import jaxlib.helpers", "removed-api"),
+        ("import script", "extension-not-built"),
+        ("from plain import Model", None),
+    ],
+)
+def test_package_that_is_known_for_its_ops(code, expected, project):
+    project.write({f"{each}/__init__.py": "" for each in ("spconv", "jaxlib", "plain")})
+    project.write({"script.py": "selective_scan_fn = None\nselective_scan_fn(1)"})
+    assert codes(python_says(code, project.folder))[:1] == [expected] * bool(expected)
 
 
 def test_directive_that_the_compiler_quoted(project):

@@ -29,7 +29,7 @@ def explain_crash(root: LoggedMessage, evidence: list[str], machine: LocalMachin
     for op in _ops_near(root, machine):
         if errors := [each for each in machine.check(op.path) if each.is_error]:
             return errors
-        process = machine.process(framework)
+        process = machine.process(framework or None)
         libraries = map(shared_library, process.framework_libraries[:1] if process else ())
         ours, theirs = _gcc_of(op), max(map(_gcc_of, filter(None, libraries)), default=0)
         if not (ours and theirs):
@@ -54,7 +54,8 @@ def _ops_near(root: LoggedMessage, machine: LocalMachine) -> Iterator[SharedLibr
     for path in islice(dict.fromkeys(paths), MAX_LIBRARIES):
         with suppress(BuildfixError, OSError):
             library = shared_library(Path(os.path.abspath(path)))
-            if library and required_framework(library) == root.parsed.subject:
+            framework = library and required_framework(library)
+            if library and framework and root.parsed.subject in (framework, ""):
                 yield library
 
 

@@ -17,7 +17,7 @@ from buildfix.diagnose.check.files import Checker
 from buildfix.diagnose.installed import InstalledFrameworks
 from buildfix.diagnose.log import crashes, missing_files, missing_modules
 from buildfix.diagnose.log.candidates import candidates, unsure
-from buildfix.diagnose.log.fragments import read_fragment
+from buildfix.diagnose.log.fragments import read_fragment, read_unbroken
 from buildfix.diagnose.log.local_machine import LocalMachine
 from buildfix.diagnose.log.root_message import LoggedMessage, LogSummary, read_log
 from buildfix.diagnose.log.rules.changed_interfaces import CHANGED
@@ -31,7 +31,9 @@ LONGEST_QUOTE = 300
 ISOLATED_FRAMEWORK = re.compile(
     r"build-env[^\s:]*/site-packages/(" + "|".join(frameworks.known()) + ")"
 )
-TOOL_ERROR = re.compile(r"nvcc |ptxas |\S*(?:\+\+|gcc|clang|cc1plus|\bcc|\bld|\bcl)[\d.-]* ?: ")
+TOOL_ERROR = re.compile(
+    r"nvcc |ptxas |\d+ errors? detected|\S*(?:\+\+|gcc|clang|cc1plus|\bcc|\bld|\bcl)[\d.-]* ?: "
+)
 EXPLAINERS = {
     "library": missing_files.explain_library,
     "link-library": missing_files.explain_link_library,
@@ -65,6 +67,7 @@ def explain(log: BinaryIO, machine: LocalMachine) -> Explanation:
     summary = read_log(log)
     if summary.findings:
         return Explanation(summary.findings)
+    summary = read_unbroken(summary.opening) or summary
     if not (summary.root or summary.first_error):
         summary = read_fragment(summary.opening) or summary
     root, findings = _diagnosis(summary, machine)
@@ -112,7 +115,8 @@ def _diagnosis(
 
 def _follows_from(root: LoggedMessage, first: LoggedMessage) -> bool:
     """A compiler that failed for an unknown reason leaves modules and objects missing."""
-    is_open = root.parsed.is_guess or root.parsed.kind == "jit"
+    is_absent_op = root.parsed.kind == "library" and "/" in root.parsed.subject
+    is_open = root.parsed.is_guess or root.parsed.kind == "jit" or is_absent_op
     is_earlier = first.parsed.kind == "unknown" and first.line.position < root.line.position
     return is_open and is_earlier and bool(TOOL_ERROR.match(first.line.text))
 

@@ -23,13 +23,14 @@ from buildfix.diagnose.log.submodules import (
     looks_vendored,
     proven_submodule,
 )
-from buildfix.diagnose.log.tracebacks import is_raised_by
+from buildfix.diagnose.log.tracebacks import FRAMEWORK, IMPORT_FAILED, is_raised_by
 from buildfix.diagnose.symbols.headers import find_declarations
 from buildfix.diagnose.symbols.heuristics import framework_of
 from buildfix.system.binary.identify import framework_named_in
 from buildfix.system.binary.names import Name
 
-NOT_FOUND = "library-not-found"
+NOT_FOUND, VERSION = "library-not-found", "framework-version-mismatch"
+OF_FRAMEWORK = re.compile(rf"{FRAMEWORK}(?:libs?/)?lib[^/]+$")
 FRAMEWORKS_OWN = re.compile(r"third_party/(eigen3|gpus|absl|tensorflow|xla|tsl|nccl|cub)/")
 # Many projects have headers of their own with such names as cuda_utils.h.
 CUDA_HEADER = re.compile(
@@ -39,10 +40,17 @@ CUDA_HEADER = re.compile(
     r"|cu(blas|sparse|solver|fft|rand)(?!_util|_helper|_wrapper)\w*"
     r"|device_launch_parameters|(driver|vector|builtin)_types)\.h"
 )
-TORCH_1_LIBRARIES = ("libtorch_cuda_cu.so", "libtorch_cuda_cpp.so")
+STANDARD_HEADER = re.compile(
+    r"(?:assert|errno|limits|float|math|std(?:arg|def|int|io|lib)|string|time|features)\.h"
+    r"|c(?:assert|math|std(?:def|int|io|lib)|string)|algorithm|array|iostream|limits|memory"
+    r"|string|type_traits|utility|vector|bits/c\+\+config\.h"
+    r"|(?:io|crtdefs|corecrt|basetsd|windows|winres)\.h"
+)
+NEWER_CUDA_HEADERS = {"cuda_fp8.h": "11.8", "cuda_fp4.h": "12.8"}
 CCCL_HEADER = re.compile("(thrust|cub|nv|cuda)/")
 HEADERS_THAT_TELL = {
     "longintrepr.h": ("python-version-mismatch", "Python 3.11 and later have"),
+    "nvToolsExt.h": ("cuda-version-mismatch", "CUDA 12.9 and later have"),
     "omp.h": ("openmp-unavailable", "the compiler lacks OpenMP, and so has"),
     "c10/cuda/impl/cuda_cmake_macros.h": ("cuda-version-mismatch", "a CPU build of torch has"),
 }
@@ -52,6 +60,10 @@ def explain_library(
     root: LoggedMessage, evidence: list[str], machine: LocalMachine
 ) -> list[Finding]:
     parsed = root.parsed
+    if (owner := OF_FRAMEWORK.search(parsed.subject)) and not machine.existing(parsed.subject):
+        message = f"{owner['name']} itself lacks {Path(parsed.subject).name}."
+        fix = f"Reinstall {owner['name']}, best in a new environment, until Python imports it."
+        return candidates([IMPORT_FAILED, NOT_FOUND], evidence, message, fix)
     # The loader names a dependency without its folder, so a path is the op that was asked for.
     if (
         parsed.subject.endswith(".so")
@@ -73,9 +85,11 @@ def explain_library(
         elsewhere = candidates(
             codes[::-1], evidence, f"the op needs {name}, of another CUDA than this."
         )
-    elif name in TORCH_1_LIBRARIES:
-        message = f"the op needs {name}, which only some builds of torch 1 had."
-        elsewhere = candidates(codes[::-1], evidence, message)
+    elif former := [x.name for x in frameworks.known().values() if name in x.former_libraries]:
+        message = f"the op needs {name}, which only builds of an earlier {former[0]} had."
+        elsewhere = candidates([VERSION, *for_cuda, NOT_FOUND], evidence, message)
+    elif other == NOT_BUILT and not name.startswith("lib"):
+        elsewhere = candidates(codes[::-1], evidence, f"the op {name} does not exist.")
     elif framework and is_raised_by(framework, root.line):
         # Its import has loaded its libraries, so the op wants one that this build does not have.
         elsewhere = candidates(
@@ -167,6 +181,18 @@ def _well_known_header(header: str, evidence: list[str], machine: LocalMachine) 
     if header in HEADERS_THAT_TELL:
         code, reason = HEADERS_THAT_TELL[header]
         return candidates([code, "header-not-found"], evidence, f"{reason} no {header}.")
+    if STANDARD_HEADER.fullmatch(header):
+        message = f"the compiler is not whole, since it cannot find its own {header}."
+        fix = (
+            "Install its development files: build-essential on Debian, Xcode's tools on macOS, "
+            "the Windows SDK on Windows."
+        )
+        return candidates(["compiler-not-found", "header-not-found"], evidence, message, fix)
+    if release := NEWER_CUDA_HEADERS.get(header):
+        message = f"the code needs {header}, which came with CUDA {release}."
+        fix = f"Build with CUDA {release} or later."
+        codes = ["cuda-version-mismatch", "cuda-not-found", "header-not-found"]
+        return candidates(codes, evidence, message, fix)
     if header.startswith("cudnn"):
         message = f"the compiler cannot find {header}, which is not part of CUDA's toolkit."
         fix = "Add cuDNN's include folder to CPATH; `buildfix doctor` shows each cuDNN here."

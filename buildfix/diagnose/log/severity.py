@@ -6,7 +6,7 @@ import re
 
 from buildfix.diagnose.log.reader import LogLine
 
-SOURCE_LINE = re.compile(r"\d+ +\| |raise \w|-+> ?\d+ |warnings\.warn\(")
+SOURCE_LINE = re.compile(r"\d+ +\| (?! *# *error)|raise \w|-+> ?\d+ |warnings\.warn\(")
 WARNING = re.compile(
     r"(?i:warning|warnung) ?(?::(?!:)|\]|#\d)|\bWARN(?:ING)?\b"
     r"|^\[?[WI]\d{4} |(?:^|: | |\[)[WI] \S+:\d+\]"  # glog
@@ -29,7 +29,10 @@ PROBE = re.compile(r"\bcmTC_\w|\bconftest\.[co]|/CMake(?:Scratch|Tmp)/|/tmp\w+/t
 
 
 def is_quoted_source(line: LogLine) -> bool:
-    """Compilers and tracebacks quote source code, which can contain the text of an error."""
+    """Compilers and tracebacks quote source code, which can contain the text of an error.
+
+    An #error is quoted because it has stopped the compiler, so that line counts.
+    """
     return bool(SOURCE_LINE.match(line.text))
 
 

@@ -23,6 +23,16 @@ VERSIONED_SYMBOL = re.compile(
     r"(cublas|cusparse|cusolver|cufft|curand|nvrtc)[A-Z]"
     r"|__cuda(Register(Function|Var|FatBinary$)|Unregister)"
 )
+# Every libstdc++ has these. The driver's functions have no versions, but ops forget its library.
+UNLINKED_SYMBOL = re.compile(
+    r"__gxx_personality|_ZTVN10__cxxabiv1|_ZT[IV]St\d+\w+(error|exception)$|_ZNSt8ios_base4Init"
+    r"|_ZNK?St(10|12experimental10)filesystem|cu[A-Z]"
+)
+# An op has no code of its own with these names.
+THIRD_PARTY_SYMBOL = re.compile(
+    r"(omp|GOMP|__kmpc|cblas|LAPACKE|mkl|MKL|o?mpi|MPI|io|numa|ibv|gsl|fftw[fl]?|sox|png|jpeg|av)_"
+    r"|[sdcz](gemm|gemv|gesv|getrf|potrf)_$|e?gl[A-Z]|(cv|boost|tbb|fmt|MPI|YAML|nvinfer1)::"
+)
 # Before glibc 2.34 these were in libraries of their own, such as librt and libdl.
 SYSTEM_SYMBOL = re.compile(r"(aio|shm|mq|pthread|sem)_[a-z_]+$|dl(open|sym|close|error|addr)$")
 DEVICE_LINK = re.compile(r"_*(cudaRegisterLinkedBinary|fatbinwrap)_")
@@ -71,7 +81,11 @@ def likely_causes(name: Name, at_link: bool) -> list[str]:
     if cause := platform_cause(name):
         if at_link:
             return [LIBRARY, "link-order", cause]
-        return [LIBRARY, cause] if VERSIONED_SYMBOL.match(name.symbol) else [cause, LIBRARY]
+        is_unlinked = VERSIONED_SYMBOL.match(name.symbol) or UNLINKED_SYMBOL.match(name.symbol)
+        return [LIBRARY, cause] if is_unlinked else [cause, LIBRARY]
+    if THIRD_PARTY_SYMBOL.match(name.qualified):
+        other = ABI if HAS_STRING.search(name.readable) else "library-shadowed"
+        return [LIBRARY, "link-order" if at_link else "library-version-mismatch", other]
     if SYSTEM_SYMBOL.match(name.symbol):
         return [LIBRARY, "link-order" if at_link else "runtime-too-old"]
     if name.is_scoped_data and LOOKS_CONSTANT.fullmatch(name.parts[-1]):

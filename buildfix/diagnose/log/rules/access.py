@@ -7,7 +7,8 @@ import os
 import re
 
 from buildfix.diagnose.log.reader import LogLine
-from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule, rule
+from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule, guess_rule, rule
+from buildfix.frameworks._base import Symptom
 
 PERMISSION = "Give your user the right to use that file, and to enter each folder above it."
 SPACE = "Free some space on that disk, or build on another."
@@ -81,7 +82,33 @@ def _english_reasons() -> set[str]:
     return set(map(os.strerror, errno.errorcode)) - {ABSENT}
 
 
+# A program may go on without the file, and a folder of data has such errors too.
+GUESSES = (
+    *(
+        Symptom("[Errno ", rf"\[Errno \d+\] {reason}", "file-access", fix=fix)
+        for reason, fix in FIXES.items()
+        if fix != PATH and reason.isascii()
+    ),
+    Symptom("Permission denied", r"^ninja: error: ", "file-access", fix=PERMISSION),
+    Symptom(
+        ".sh: Permission denied",
+        r"(?P<script>\S+\.sh): Perm",
+        "file-access",
+        "{script} is not marked as a program.",
+        "Start it with bash, or mark it with chmod +x.",
+    ),
+    Symptom("[WinError ", r"WinError (?:5|32)\]", "file-access", fix="Close what uses that file."),
+    Symptom(
+        "[WinError 1314]",
+        "",
+        "file-access",
+        "Windows does not let your user make a symbolic link.",
+        "Turn on Developer Mode, or build as an administrator.",
+    ),
+)
+
 RULES = (
+    *map(guess_rule, GUESSES),
     Rule("cannot open shared object", _unusable_library),
     rule("error: could not create", r"create '(?P<file>[^']+)': (?P<reason>.+)", _not_created),
     *(

@@ -23,7 +23,7 @@ NEEDED_TO_BUILD = {
 """Maps the modules that only builds import to what pip must install for them."""
 USED_TO_BUILD = {name: name for name in ("packaging", "psutil", "numpy", "ninja", "cffi", "pip")}
 IN_SETUP = re.compile(r"setup\.py|build_meta|in run_setup|egg_info")
-ABSENT_FILE = re.compile(r"(?:can't open file|No such file or directory:) '([^']+\.\w+)'")
+ABSENT_FILE = re.compile(r"(?:can't open file|No such file or directory:) '([^']+\.\w+)(?:'|$)")
 BUILT = re.compile(r"\.(?:o|a|so|pyd|exe|whl|\d+)$")
 UNPACKED = re.compile(r"/pip-(?:install|req-build)-")
 OLD_SETUPTOOLS = (
@@ -108,6 +108,7 @@ SYMPTOMS = (
     Symptom("from 'pkg_resources'", "cannot import name", TOOL, *NEW_SETUPTOOLS),
     Symptom("module 'distutils", "has no attribute", TOOL, *NEW_SETUPTOOLS),
     Symptom("module 'setuptools", "has no attribute", TOOL, *NEW_SETUPTOOLS),
+    Symptom("from 'distutils", "cannot import name", TOOL, *NEW_SETUPTOOLS),
     Symptom("from 'setuptools", "cannot import name", TOOL, *NEW_SETUPTOOLS),
     *(
         Symptom(
@@ -154,9 +155,42 @@ SYMPTOMS = (
         )
         for spelling in ("CMake ", " CMake", " cmake", '"cmake')
     ),
-    Symptom("Microsoft Visual C++ ", "is required", "compiler-not-found"),
-    Symptom("Unable to find vcvarsall", "", "compiler-not-found"),
-    Symptom("invalid active developer path", "xcrun: error", "compiler-not-found"),
+    Symptom(
+        "ninja: ",
+        r"ninja: \w+: (?:ninja version|.*multiple outputs aren't)",
+        TOOL,
+        "Ninja is too old for this build.",
+        "Run: pip install --upgrade ninja",
+    ),
+    Symptom(
+        "no such option: --",
+        r"--(?:config-settings|no-build-isolation)",
+        TOOL,
+        "pip is too old to know this option.",
+        OLD_SETUPTOOLS[1],
+    ),
+    Symptom("AssertionError: /", r"/distutils/core\.py", TOOL, *NEW_SETUPTOOLS),
+    Symptom(
+        "unable to detect version",
+        "setuptools.scm",
+        TOOL,
+        "the build reads its version from git, and the sources are not a clone.",
+        "Get them with git clone, or set SETUPTOOLS_SCM_PRETEND_VERSION to the version.",
+    ),
+    Symptom("bad $-escape", "", "unsupported-path"),
+    Symptom(
+        "A single input file is required",
+        "nvcc fatal",
+        "unsupported-path",
+        "nvcc took a part of a path or an option for a second source.",
+        "Build in folders whose paths hold no space.",
+    ),
+    Symptom(
+        "invalid active developer path",
+        "xcrun: error",
+        "compiler-not-found",
+        fix="Run: xcode-select --install",
+    ),
     Symptom("Failed to find C compiler", "Error: ", "compiler-not-found"),
     Symptom("find Rust compiler", "", TOOL, "the build cannot find Rust.", "Install Rust."),
     Symptom(
@@ -198,6 +232,7 @@ SYMPTOMS = (
                 rf"(?:\+\+|cc|clang)\S*: error: (?P<source>\S*{SOURCE_SUFFIX}): No such",
             ),
             ("error: no such file", rf"directory: '(?P<source>[^']+{SOURCE_SUFFIX})'"),
+            ("missing input file", rf"file '(?P<source>[^']+{SOURCE_SUFFIX})'"),
             ("', needed by", rf"'(?P<source>[^']+{SOURCE_SUFFIX})', needed by"),
         )
     ),
@@ -213,14 +248,20 @@ GUESSES = (
         "Install Python and the tools in folders whose paths hold no space.",
     ),
     Symptom(
-        'setup.py", line',
-        r"\d+\n(?:.*\n){1,3}SyntaxError",
-        "python-version-mismatch python-not-found",
-        "the package's setup.py was written for another Python.",
-        "Build with the Python that the package's README names.",
+        "InvalidVersion: ",
+        r"Invalid version: '\d",
+        TOOL,
+        "setuptools is too new for this package, and refuses its version number.",
+        "Run: pip install 'setuptools<66', and then build with --no-build-isolation.",
     ),
-    Symptom("[Errno 30] Read-only", "", "file-access"),
-    Symptom("Permission denied", r"\[Errno 13\]|^ninja: error: ", "file-access"),
+    Symptom(
+        "Error compiling Cython file",
+        "",
+        TOOL,
+        "this release of Cython does not accept the package's sources.",
+        "Install the Cython that they were written for, often 'cython<3', and then build with "
+        "--no-build-isolation.",
+    ),
     Symptom(
         " - broken",
         "Check for working (?:C|CXX) compiler",

@@ -7,6 +7,7 @@ import re
 from buildfix.diagnose.log.reader import LogLine
 from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule, symptom_rule
 from buildfix.diagnose.log.rules.topics import topic
+from buildfix.diagnose.log.submodules import SUBMODULE, VENDORED
 from buildfix.frameworks._base import Symptom
 
 MISSING = re.compile(r'Could NOT find ([\w-]+)|configuration file provided by\s+"([\w-]+)"')
@@ -40,6 +41,12 @@ def _missing_package(line: LogLine) -> ParsedMessage | None:
     return ParsedMessage("plain", codes.split(), message=message, fix=fix)
 
 
+def _missing_source(line: LogLine) -> ParsedMessage:
+    codes = ["source-not-found", SUBMODULE]
+    is_vendored = VENDORED.search(line.before(200) + line.after(200).partition("Tried")[0])
+    return ParsedMessage("plain", codes[::-1] if is_vendored else codes)
+
+
 def _refusal(line: LogLine) -> ParsedMessage | None:
     """The project has stopped CMake, and says why in the lines that follow."""
     words = line.after(400).strip().partition("\n\n")[0].partition("Call Stack")[0]
@@ -47,7 +54,6 @@ def _refusal(line: LogLine) -> ParsedMessage | None:
 
 
 SYMPTOMS = (
-    Symptom("Cannot find source file", "", "source-not-found submodule-missing"),
     *(
         Symptom(
             "using the following",
@@ -69,6 +75,19 @@ SYMPTOMS = (
         "CMake is too old to know this language standard.",
         UPGRADE,
     ),
+    Symptom(
+        "Could not create named generator",
+        "",
+        "build-tool-missing",
+        "this CMake does not know the generator that the build names.",
+        UPGRADE,
+    ),
+    Symptom(
+        "CUDA::",
+        r"^(?P<target>CUDA::\w+)\n+but the target was not found",
+        "cuda-not-found cuda-version-mismatch",
+        "CMake found no {target} in the toolkit.",
+    ),
     Symptom("Python config failure", "", "python-not-found python-headers-missing"),
     Symptom("two conflicting CUDA installs", "", "cuda-version-mismatch"),
     Symptom(
@@ -85,6 +104,7 @@ SYMPTOMS = (
 
 RULES = (
     *(Rule(each, _missing_package) for each in ("Could NOT find", "package configuration file")),
+    Rule("Cannot find source file", _missing_source),
     *map(symptom_rule, SYMPTOMS),
     Rule("(message):", _refusal),
 )

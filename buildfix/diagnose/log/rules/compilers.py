@@ -10,6 +10,7 @@ from buildfix.core.fixes import Action, Fix
 from buildfix.diagnose.log.reader import LogLine
 from buildfix.diagnose.log.rules.access import unusable_file
 from buildfix.diagnose.log.rules.changed_interfaces import changed_interface
+from buildfix.diagnose.log.rules.platforms import dialect_of_gcc, header_of_other_system
 from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule, rule, symptom_rule
 from buildfix.diagnose.log.rules.topics import topic
 from buildfix.diagnose.log.rules.undeclared import undeclared_name
@@ -44,6 +45,16 @@ ASKS_FOR_STANDARD = re.compile(
 TOO_LOW = "cxx-standard-too-low"
 FRAMEWORK_HEADER = re.compile(
     rf"-packages[/\\](?:{'|'.join(frameworks.known())})\w*[/\\](?:lib/)?include[/\\]"
+)
+C_LIBRARY_HEADER = re.compile(
+    r"/usr/include/(?:(?:\w+-linux-gnu/)?(?:bits|sys)/|(?:std\w+|string|wchar|math|unistd)\.h)"
+)
+HIP_SOURCE = re.compile(r"(?:\.hip|_hip\.\w+)$|/rocm[\d.-]*/include/")
+ROCM = "rocm-unsupported"
+# gcc reports these, but about the code that nvcc has rewritten.
+REWRITTEN_BY_NVCC = re.compile(
+    r"invalid static_cast|expected template-name before|body of constexpr function"
+    r"|mismatched argument pack|parameter packs not"
 )
 SOURCE_SUFFIX = r"\.(?:c|cc|cpp|cxx|cu)"
 # A mistake in the op's own code shows in the template that it misuses.
@@ -86,8 +97,11 @@ def _cause(match: re.Match[str], line: LogLine) -> ParsedMessage | None:
         return unusable
     # Many tools start a line with "error:" and a file's name, and only a fatal error is a header's.
     header = None if match[0].startswith("error") else HEADER.match(text)
-    if header and re.search(r"[./]", name := header[header.lastgroup or 0]):
-        return _absent_file(name, match["source"])
+    name = header[header.lastgroup or 0] if header else ""
+    if HIP_SOURCE.search(match["source"]) or name.startswith("hip/"):
+        return _under_rocm(name)
+    if re.search(r"[./]", name):
+        return header_of_other_system(name, line) or _absent_file(name, match["source"])
     # clang shows the directive only in the line that it quotes.
     directive = "#error " * bool(re.search(r"# *error", line.next_line))
     if ASKS_FOR_STANDARD.search(directive + text) or (header and NEWER_NAME.fullmatch(f"'{name}'")):
@@ -106,9 +120,20 @@ def _cause(match: re.Match[str], line: LogLine) -> ParsedMessage | None:
     return (
         removed_api(text.replace('"', "'"), quote="'")
         or _in_installed_header(match["source"], text, line)
-        or undeclared_name(text, match["source"])
+        or dialect_of_gcc(text, line)
+        or undeclared_name(text, match["source"], line)
         or changed_interface(text, match["source"])
     )
+
+
+def _under_rocm(header: str) -> ParsedMessage:
+    if header.startswith("hip/"):
+        message = f"the build is for ROCm, and cannot find ROCm's {header}."
+        fix = "Install ROCm with its headers, or a CUDA build of the framework."
+        return ParsedMessage("plain", ["header-not-found", ROCM], message=message, fix=fix)
+    message = "the op's CUDA code does not compile for ROCm."
+    fix = "Take a release or a fork of the package that supports ROCm."
+    return ParsedMessage("plain", [ROCM, "framework-version-mismatch"], message=message, fix=fix)
 
 
 def _absent_file(name: str, includer: str) -> ParsedMessage:
@@ -124,13 +149,13 @@ def _absent_file(name: str, includer: str) -> ParsedMessage:
 def _in_installed_header(source: str, text: str, line: LogLine) -> ParsedMessage | None:
     """These headers are valid C++, so a syntax error in them is the compiler's doing."""
     is_nvcc = bool(re.search(r"nvcc|\.cu\b", line.before(4000))) or f"{source}(" in line.text
-    if is_nvcc and "/include/c++/" in source and not MISUSE.search(text):
+    is_system = "/include/c++/" in source or C_LIBRARY_HEADER.search(source)
+    is_nvcc = is_nvcc or bool(REWRITTEN_BY_NVCC.search(text))
+    if is_nvcc and is_system and not MISUSE.search(text):
         message = "nvcc and the host compiler do not agree about the standard library."
         return ParsedMessage("plain", [HOST, "cuda-version-mismatch"], message=message)
     if not (FRAMEWORK_HEADER.search(source) and SYNTAX_ERROR.search(text)):
         return None
-    # gcc reports this one, but about the code that nvcc has rewritten.
-    is_nvcc = is_nvcc or "invalid static_cast" in text
     codes = [HOST, "cuda-version-mismatch", TOO_LOW] if is_nvcc else [TOO_LOW, HOST]
     message = "the compiler cannot parse the framework's own headers."
     return ParsedMessage("plain", codes, message=message)
@@ -155,6 +180,8 @@ SYMPTOMS = (
     Symptom("signal 9", "(?:terminated with|died due to) signal 9", MEMORY),
     Symptom("(Killed)", "", MEMORY),
     Symptom("out of heap space", "", MEMORY),
+    Symptom("Cannot allocate memory", r"(?:posix_spawn|fork): Cannot|\[Errno 12\]", MEMORY),
+    Symptom("fork: Resource temporarily", "", MEMORY, "the system lets no more compilers start."),
     Symptom("-fopenmp'", "error: unsupported option", "openmp-unavailable"),
     Symptom("host compiler", r"nvcc fatal.*(?:Unsupported host|is not supported)", HOST),
     Symptom("Unexpected compiler version", "STL100.*expected CUDA", HOST),
@@ -173,6 +200,22 @@ SYMPTOMS = (
     Symptom("may be ABI-incompatible", "(?P<harmless>compiler)", "compiler-abi-mismatch"),
     Symptom("requires the language dialect", "", TOO_LOW),
     Symptom("unrecognized command", r"option \W-std=(?:c|gnu)\+\+", TOO_LOW),
+    Symptom(
+        "unrecognized command",
+        r"option \W(?P<option>-f(?:no-plt|stack-protector-strong|stack-clash-protection"
+        r"|cf-protection|\w+-prefix-map|no-semantic-interposition))",
+        f"{HOST} compiler-not-found",
+        "the compiler is older than Python's own, and does not know its option {option}.",
+        "Install a newer compiler, and name it with CC and CXX.",
+    ),
+    Symptom(
+        ".s:",
+        r"\.s:\d+: Error: (?:no such instruction|unknown mnemonic)",
+        "build-tool-missing",
+        "the assembler is too old for the compiler's code.",
+        "Upgrade binutils.",
+    ),
+    Symptom("only allowed in C99", "", TOO_LOW, fix="Add -std=c99 to CFLAGS."),
     Symptom("invalid value 'c++", "", TOO_LOW),
     Symptom(
         "Value 'c++",
@@ -191,7 +234,7 @@ SYMPTOMS = (
         f"{HOST} cuda-version-mismatch",
     ),
     Symptom("requires compiler and library support", "ISO C", TOO_LOW),
-    Symptom("_M_set_sharable", "without object", f"{HOST} cuda-version-mismatch"),
+    Symptom("without object", r"\.tcc:", f"{HOST} cuda-version-mismatch"),
     Symptom("parameter packs not expanded", "std_function", HOST),
     Symptom('"_Float', "is undefined", HOST),
     Symptom(

@@ -46,7 +46,24 @@ SYMPTOMS = (
     Symptom("failed to open libnvrtc", "", f"library-not-found {VERSION}"),
     Symptom("No CUDA toolset found", "", NO_TOOLKIT),
     Symptom("requires .target sm_", "", ARCH),
+    *(
+        Symptom(
+            text,
+            pattern,
+            f"removed-api {ARCH} {VERSION}",
+            "the code uses warp functions without _sync, which sm_70 and later do not have.",
+            "Use __shfl_sync and its kin, or take a later release of the package.",
+        )
+        for text, pattern in (
+            ("without '.sync' is not supported", ""),
+            ('identifier "__', r'"__(?:shfl(?:_up|_down|_xor)?|ballot|any|all)" is undefined'),
+        )
+    ),
     Symptom("not supported on .target", "", ARCH),
+    Symptom("namespace name", r"must be a.*\n.*\b(?:nvcuda\b|wmma::)", ARCH, *TOO_OLD),
+    Symptom("no kernel found to launch", "", ARCH, NO_CODE),
+    Symptom("Arch conditional MMA instruction", "", ARCH, NO_CODE),
+    Symptom(", but was built for sm", "", ARCH, NO_CODE),
     Symptom("invalid value for --gpu-architecture", "", ARCH),
     Symptom("only supported for sm_", "", ARCH, *TOO_OLD),
     Symptom(
@@ -125,6 +142,9 @@ SYMPTOMS = (
 )
 
 GUESSES = (
+    Symptom("CUDA unknown error", "", NO_GPU, "CUDA does not start on this machine."),
+    Symptom("failed on 1st step", "cudaErrorInvalidDevice", f"{ARCH} {VERSION}", NO_CODE),
+    Symptom("CUDA Setup failed", "", f"library-not-found {VERSION} extension-not-built"),
     Symptom("named symbol not found", "", f"{ARCH} {VERSION}", NO_CODE),
     # Thrust and CUB ask a kernel for its block size, and get none if it has no code for this GPU.
     Symptom("failed: invalid configuration argument", "", f"{ARCH} {VERSION}", NO_CODE),

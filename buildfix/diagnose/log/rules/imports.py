@@ -17,20 +17,21 @@ from buildfix.diagnose.log.rules.module_names import (
     is_part_of,
     suggests_op,
 )
+from buildfix.diagnose.log.rules.op_packages import is_op_package
 from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule, guess_rule, rule
-from buildfix.diagnose.log.tracebacks import last_frame, last_statement, traceback_of
+from buildfix.diagnose.log.tracebacks import STATEMENT, last_frame, last_statement, traceback_of
 from buildfix.frameworks._base import Symptom
 
 NOT_BUILT, WRAPPER = "extension-not-built", "wrapper-version-mismatch"
 CPU_ONLY = "gpu-code-missing"
 HIDDEN_ERROR = f"{NOT_BUILT} framework-version-mismatch"
 """The usual causes of a failed import, for a package that does not show the real error."""
-REMOVED_FROM_PYTHON = {"imp": "3.12", "numpy.distutils": "3.12"}
 JIT_LOADER = re.compile(r"_import_module_from_library|Loading extension module")
-BUILT_FOR = re.compile(r"^(\w+) +(\d\S*)( with CUDA \S+)? \(you have (\d[^\s)]*)\)", re.M)
+BUILT_FOR = re.compile(r"\b(\w+) +(\d\S*)( with CUDA \S+)? \(you have (\d[^\s)]*)\)")
 MODULE = r"""['"]?(?P<module>[\w.]+)['"]?"""
 NEEDED_MODULE = re.compile(
-    r"Error ?: .*(?:(?:to|not) import|requires module:?) '?(?P<module>[\w.]*\w)"
+    r"Error ?: .*(?:(?:to|not) import|requires module:?|not find module) '?(?P<module>[\w.]*\w)"
+    r"|^import (?P<printed>[\w.]+) (?:failed|error)"
 )
 OTHER_SIGNATURE = ("unexpected keyword", " positional argument", "values to unpack")
 CHAINED = re.compile("During handling of the above|was the direct cause")
@@ -46,12 +47,8 @@ def _no_module(line: LogLine) -> ParsedMessage | None:
         return None
     if JIT_LOADER.search(line.before(1500)):
         return ParsedMessage("jit", [NOT_BUILT], match["module"])
-    if release := REMOVED_FROM_PYTHON.get(match["module"]):
-        message = f"the code uses {match['module']}, which is gone since Python {release}."
-        fix = "Use an earlier Python, or take a later release of the package."
-        return ParsedMessage("plain", ["python-version-mismatch"], message=message, fix=fix)
     top, _, inner = match["module"].partition(".")
-    if inner and top in frameworks.known():
+    if inner and _is_framework(top):
         if "not a package" in line.text:
             return None
         # Python takes any folder with the framework's name for a package, even an empty one.
@@ -67,15 +64,34 @@ def _no_module(line: LogLine) -> ParsedMessage | None:
     stated = re.search(rf"\b{re.escape(match['module'])}[\w.]+", last_statement(line))
     names = [match["module"], stated[0]] if stated else [match["module"]]
     is_named = any(is_compiled(each) or suggests_op(each) for each in names)
+    if is_op_package(top) and not inner:
+        message = f"{top} is not installed for this Python, perhaps since its build failed."
+        fix = "Install it with `buildfix install`, from the sources that the project names."
+        parsed = ParsedMessage("plain", [NOT_BUILT], message=message, fix=fix, is_guess=True)
+        # A program that only prints this goes on without the package.
+        return replace(parsed, is_remark=not re.search("^No module|Error", line.text))
+    if is_op_package(top) and not (is_named or is_part_of(top, importer)):
+        return _other_release(match["module"])
     if is_named or is_companion(top, importer) or (inner and is_part_of(top, importer)):
         return ParsedMessage("module", subject=match["module"], is_guess=True)
     # Only the package's files can show that a module with a plain name is a compiled one.
     return ParsedMessage("module", subject=match["module"], is_guess=True, needs_proof=True)
 
 
+def _is_framework(module: str) -> bool:
+    top = module.partition(".")[0]
+    return any(top in (each.name, *each.python_packages) for each in frameworks.known().values())
+
+
 def _gone_from_framework(name: str, *other_codes: str) -> ParsedMessage:
     message = f"the code uses {name}, which this release of the framework does not have."
     codes = ["removed-api", "framework-version-mismatch", *other_codes]
+    return ParsedMessage("plain", codes, message=message, is_guess=True)
+
+
+def _other_release(name: str) -> ParsedMessage:
+    message = f"the code uses {name}, which the installed release of that package does not have."
+    codes = [WRAPPER, "library-version-mismatch", NOT_BUILT]
     return ParsedMessage("plain", codes, message=message, is_guess=True)
 
 
@@ -94,7 +110,7 @@ def _failed_from_import(line: LogLine) -> ParsedMessage | None:
 
 def _no_name(name: str, package: str, place: str) -> ParsedMessage:
     module, file = f"{package}.{name}".lstrip("."), place if "/" in place else ""
-    if package.partition(".")[0] in frameworks.known():
+    if _is_framework(package):
         return _gone_from_framework(module)
     if is_compiled(module) or re.fullmatch(r"lib\w+", name):
         # A package may catch this error and start a build, whose own error then says more.
@@ -107,6 +123,11 @@ def _no_name(name: str, package: str, place: str) -> ParsedMessage:
         return ParsedMessage("plain", codes, message=message, is_guess=True)
     if package and (is_compiled(package) or file.endswith(".so")):
         return _no_function(package, name)
+    # A name in small letters alone is more likely a submodule than a class or a function.
+    is_definition = re.search(r"[A-Z]|_\w+_", name)
+    is_installed = is_op_package(package) or ("-packages" in place and suggests_op(package))
+    if is_definition and is_installed:
+        return _other_release(module)
     is_plain = not suggests_op(module)
     return ParsedMessage("module", subject=module, file=file, is_guess=True, needs_proof=is_plain)
 
@@ -123,12 +144,36 @@ def _no_function(module: str, name: str) -> ParsedMessage:
 
 
 def _no_attribute(module: str, name: str) -> ParsedMessage | None:
-    if module.partition(".")[0] in frameworks.known():
+    if _is_framework(module):
         return _gone_from_framework(f"{module}.{name}")
     if is_compiled(module):
         return _no_function(module, name)
     is_op = OP_NAME.search(name) or KERNEL_WORDS.search(module)
-    return replace(_no_function(module, name), is_guess=True) if is_op else None
+    if is_op:
+        return replace(_no_function(module, name), is_guess=True)
+    if not is_op_package(module):
+        return None
+    parsed = _other_release(f"{module}.{name}")
+    # Python takes a folder of sources for an empty module.
+    return replace(parsed, codes=[WRAPPER, NOT_BUILT, "source-tree-shadows-package"])
+
+
+def _op_that_is_none(line: LogLine) -> ParsedMessage | None:
+    """A package that cannot import its op often puts None in its place."""
+    names = re.findall(r"([\w.]+)\(", " ".join(STATEMENT.findall(traceback_of(line))[-1:]))
+    parts = (part for name in names for part in name.split("."))
+    if not (op := next((each for each in parts if is_compiled(each) or is_op_function(each)), "")):
+        return None
+    message = f"{op} is None, since its import failed earlier and the package hid that error."
+    return ParsedMessage("plain", HIDDEN_ERROR.split(), message=message, is_guess=True)
+
+
+def _changed_builder(line: LogLine) -> ParsedMessage | None:
+    """The functions of the frameworks' builders take other arguments in each release."""
+    called = re.match(r"TypeError: (\w+)\(\) ", line.text)
+    if not (called and re.search(rf"cpp_extension\.{called[1]}\(", last_statement(line))):
+        return None
+    return _gone_from_framework(f"a form of {called[1]}")
 
 
 def _other_arguments(line: LogLine) -> ParsedMessage | None:
@@ -153,9 +198,13 @@ def _needed_module(line: LogLine) -> ParsedMessage | None:
     """The package words the failure of an import in its own way."""
     if not (match := NEEDED_MODULE.search(line.text)) or CHAINED.search(line.before(1500)):
         return None
-    module = match["module"]
+    module = match["module"] or match["printed"]
     name, raiser = module.rpartition(".")[2], last_frame(line)
-    is_own = name.startswith("_") or (name.startswith("lib") and f"/{name[3:]}/" in raiser)
+    is_own = (
+        name.startswith("_")
+        or is_op_package(module)
+        or (name.startswith("lib") and f"/{name[3:]}/" in raiser)
+    )
     if not (is_own or is_compiled(module) or KERNEL_WORDS.search(module)):
         return None
     message = f"the import of {module} failed, and the package hid why."
@@ -180,6 +229,7 @@ GUESSES = (
     ),
     Symptom("DLL load failed", "procedure could", "framework-version-mismatch library-not-found"),
     Symptom("DLL load failed", "", "library-not-found framework-version-mismatch"),
+    Symptom("exception: code 0xc0000139", "", "framework-version-mismatch library-not-found"),
     Symptom("[WinError 127]", "", "framework-version-mismatch library-not-found"),
     Symptom("[WinError 126]", "", "library-not-found framework-version-mismatch"),
     # torch gives the loader's own message in an earlier exception, which a report may leave out.
@@ -188,32 +238,12 @@ GUESSES = (
         Symptom(text, "(?i)(?:failed to|n't|cannot) load", HIDDEN_ERROR)
         for text in ("custom C++ ops", "C++/CUDA extensions")
     ),
-    *(
-        Symptom(
-            text,
-            "",
-            "library-version-mismatch",
-            "a compiled module was built for another release of NumPy.",
-            "Build that module again, or install the NumPy that it was built for.",
-        )
-        for text in (
-            "compiled using NumPy",
-            "binary incompatibility",
-            "multiarray failed to import",
-        )
-    ),
     Symptom(
         " has no attribute",
         r"(?:'NoneType' object|type object '\w+') has no "
         r"attribute '(?P<function>\w+_(?:fwd|bwd|forward|backward|cuda))'",
         HIDDEN_ERROR,
         "the import of the module that has {function} failed earlier, and the package hid that.",
-    ),
-    # On Windows, TensorFlow says this whatever kept the library from loading.
-    Symptom(
-        ".so not found",
-        r"Error: ?[^:]*(?::[^:]*)?\\\S+\.so not",
-        f"{HIDDEN_ERROR} unsupported-platform",
     ),
     Symptom(".so not found", r"Error: ?\S*/\S+\.so not found", NOT_BUILT),
     Symptom(".so is not found", "Error: ", f"library-not-found {NOT_BUILT}"),
@@ -246,7 +276,7 @@ GUESSES = (
 def _built_for(line: LogLine) -> ParsedMessage | None:
     """A package may list the versions that it was built for, each beside the installed one."""
     differing = {}
-    for name, built, cuda, found in BUILT_FOR.findall(line.after(600)):
+    for name, built, cuda, found in BUILT_FOR.findall(line.text + line.after(600)):
         build, is_python = found.partition("+")[2], name == "Python"
         if built.split(".")[:2] != found.split(".")[:2]:
             kind = "python" if is_python else "framework"
@@ -262,12 +292,14 @@ def _built_for(line: LogLine) -> ParsedMessage | None:
 def _crash(line: LogLine) -> ParsedMessage | None:
     context = line.before(4000) + line.after(4000)
     named = [name for name in frameworks.known() if re.search(rf"(?i){name}\b", context)]
-    if not named or re.search(r"internal compiler error|cicc|ptxas", line.text):
+    # The shell's own line is all that a crash in an op leaves, if the program printed nothing.
+    is_from_shell = re.match(r"(?i)segmentation fault(?: \(core dumped\))?$", line.text)
+    if not (named or is_from_shell) or re.search(r"internal compiler error|cicc|ptxas", line.text):
         return None
     # A process that has just raised an exception failed for that reason, and crashed only later.
     if re.search(r"^\w+Error: .*\n?\Z", line.before(500), re.M):
         return None
-    return ParsedMessage("crash", CRASH.split(), named[0], is_guess=True)
+    return ParsedMessage("crash", CRASH.split(), "".join(named[:1]), is_guess=True)
 
 
 RULES = (
@@ -277,9 +309,11 @@ RULES = (
     rule("has no attribute", rf"module {MODULE} has no attribute '(?P<name>\w+)", _no_attribute),
     rule(" miss in module ", rf"(?P<name>\w+) miss in module {MODULE}", _no_function),
     rule("NameError: ", rf"name {MODULE} is not defined", _undefined_name),
-    *(Rule(each, _needed_module) for each in ("to import ", "ot import ", "requires module")),
+    *(Rule(each, _needed_module) for each in ("import ", " module")),
     *(Rule(each, _search_without_result) for each in ("StopIteration", "IndexError: ")),
+    Rule("'NoneType' object", _op_that_is_none),
+    *(Rule(each, _changed_builder) for each in OTHER_SIGNATURE),
     *(Rule(each, _other_arguments) for each in OTHER_SIGNATURE),
     *map(guess_rule, GUESSES),
-    *(Rule(trigger, _crash) for trigger in ("Segmentation fault", "SIGSEGV")),
+    *(Rule(trigger, _crash) for trigger in ("egmentation fault", "SIGSEGV")),
 )

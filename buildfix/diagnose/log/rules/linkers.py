@@ -10,6 +10,7 @@ from buildfix.diagnose.log.reader import LogLine
 from buildfix.diagnose.log.rules.loader import lacking_version
 from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule, rule, symptom_rule
 from buildfix.frameworks._base import Symptom
+from buildfix.system.binary.identify import framework_named_in
 from buildfix.system.binary.names import Name
 
 CUDA_LIBRARY = re.compile(
@@ -55,6 +56,9 @@ def _not_found(library: str) -> ParsedMessage:
         codes.reverse()
     # A framework's build for the CPU lacks its libraries for CUDA.
     codes += ["cuda-version-mismatch"] * bool(re.match("(?:lib)?(?:c10|torch)_cuda", name))
+    # The number after .so changes with the framework's releases.
+    is_of_release = ".so." in name and framework_named_in([name])
+    codes += ["framework-version-mismatch"] * bool(is_of_release)
     message = f"the linker cannot find {name if '.' in name else f'lib{name}'}."
     return ParsedMessage("link-library", codes, name, message=message, at_link=True)
 
@@ -63,7 +67,7 @@ def _needed_not_found(line: LogLine) -> ParsedMessage | None:
     """A missing indirect dependency is only a warning, unless it leaves symbols undefined."""
     if not (match := NEEDED.search(line.text)):
         return None
-    is_root = "undefined reference" in line.after(4000)
+    is_root = bool(re.search("undefined reference|ld returned", line.after(4000)))
     return ParsedMessage("library", subject=match["library"], file=match["file"], is_root=is_root)
 
 
@@ -164,6 +168,7 @@ RULES = (
     rule("LNK11", r"LNK11(?:04|81): [^']*'(?P<library>[^']+\.lib)'", _not_found),
     rule("library not found: ", r"library not found: (?P<library>\S+)", _not_found),
     rule("', needed by", BUILT_FILE, _not_found),
+    rule("missing input file", r"file '(?P<library>[^']+\.(?:a|so[\d.]*))'", _not_found),  # Bazel
     Rule(", needed by ", _needed_not_found),
     *map(symptom_rule, SYMPTOMS),
 )

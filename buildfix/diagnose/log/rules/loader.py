@@ -54,9 +54,17 @@ UNREADABLE = "unreadable-binary"
 SYMPTOMS = (
     Symptom("cannot enable executable stack", SOME_FILE + "cannot enable", "executable-stack"),
     Symptom("in static TLS block", SOME_FILE + "cannot allocate memory", "static-tls-exhausted"),
+    Symptom("any more object with static TLS", "", "static-tls-exhausted"),
+    Symptom(
+        "OMP: Error #15",
+        "",
+        "library-shadowed duplicate-registration",
+        "two copies of the OpenMP runtime are loaded.",
+        "Install the framework, NumPy and the op from one source, so that they share one copy.",
+    ),
     Symptom(
         "dynamic module does not define",
-        r"function \((?P<function>\w+)\)",
+        r"function ?\((?P<function>\w+)",
         "module-init-mismatch",
         "Python looks for {function}, but the module was compiled with another name.",
     ),

@@ -6,6 +6,7 @@ import re
 import sys
 
 from buildfix import frameworks
+from buildfix.diagnose.log.rules.op_packages import is_op_package
 
 COMPILED_NAME = re.compile(
     r"_+C(?:XX|_\w+)?|_+(?:ext|backend|native|kernels?|ops|lib|cpp)\w*|lib\w+_\w+|(?:cython|cpp)_\w+|csrc|fused(?:_\w+)?"
@@ -47,8 +48,15 @@ def suggests_op(module: str) -> bool:
     # A compiled part is often named after its package, as `demo._demo`.
     stem = re.sub(r"^lib|_", "", last.lower())
     is_namesake = "." in module and len(stem) > 2 and stem in top.lower().replace("_", "")
-    hints = (KERNEL_WORDS.search(module), FOLDER_OF_OPS.search(module))
+    # A package's compiled part may also be a module beside it, as `demo_engine`.
+    is_beside = "_" in top and is_op_package(top.partition("_")[0])
+    hints = (KERNEL_WORDS.search(module), FOLDER_OF_OPS.search(module), is_beside)
     return is_namesake or any(hints) or bool(COMPILED_TOP_NAME.fullmatch(top))
+
+
+def is_op_name(name: str) -> bool:
+    """Whether a word in a sentence is the name of an op or of a package of ops."""
+    return is_op_package(name) or ("_" in name and bool(KERNEL_WORDS.search(name)))
 
 
 def is_op_function(name: str) -> bool:

@@ -10,11 +10,14 @@ from buildfix.diagnose.log.rules import (
     cmake,
     compilers,
     cuda,
+    downloads,
     imports,
     linkers,
     loader,
     pip,
+    platforms,
     programs,
+    python_releases,
     refusals,
     remarks,
     split_paths,
@@ -27,7 +30,17 @@ def all_rules() -> list[Rule]:
     """If two rules match the same line, the earlier rule wins."""
     symptoms = (symptom for each in frameworks.known().values() for symptom in each.symptoms)
     modules = (
-        *(programs, split_paths, access, loader, linkers, cuda),
+        *(
+            programs,
+            platforms,
+            python_releases,
+            downloads,
+            split_paths,
+            access,
+            loader,
+            linkers,
+            cuda,
+        ),
         *(absent_framework, pip, compilers, build_tools, cmake, imports),
         *(refusals, remarks, unknown),
     )

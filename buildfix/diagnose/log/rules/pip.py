@@ -6,7 +6,7 @@ import re
 
 from buildfix import frameworks
 from buildfix.diagnose.log.reader import LogLine
-from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule, guess_rule, symptom_rule
+from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule, symptom_rule
 from buildfix.frameworks._base import Symptom
 
 OTHER_PYTHON = "python-version-mismatch"
@@ -16,7 +16,10 @@ NO_RELEASE = re.compile(
 # pip discards each release whose setup.py fails, and ends by saying that it found none.
 DISCARDED = re.compile(r"Discarding |errored out with exit status")
 PINNED_FRAMEWORK = re.compile(rf"(?:depends on|requested) (?:{'|'.join(frameworks.known())})[<>=~]")
-NO_NETWORK = ("a download has failed.", "Check the network, the proxy and the address.")
+NO_FOLDER = (
+    "pip was given a folder that does not exist.",
+    "Start pip where that folder is, or give its whole path.",
+)
 UNREACHABLE = re.compile(r"Retrying \(Retry|Could not fetch URL")
 
 
@@ -84,6 +87,13 @@ SYMPTOMS = (
         "Download it again. A page about the file is often saved in place of the file.",
     ),
     Symptom("Distribution not found at: ", "", "package-not-found submodule-missing"),
+    Symptom(
+        "Could not find suitable distribution",
+        r"parse\('(?P<requirement>[^']+)",
+        "install-failed package-not-found",
+        "setuptools cannot get {requirement}, which the build needs.",
+        "Install it with pip, and build again.",
+    ),
     Symptom("PackagesNotFoundError: ", "", "package-not-found"),
     Symptom(
         "nothing provides __glibc",
@@ -102,8 +112,13 @@ SYMPTOMS = (
         "is not a valid editable requirement",
         "",
         "package-not-found submodule-missing",
-        "pip was given a folder that does not exist.",
-        "Start pip where that folder is, or give its whole path.",
+        *NO_FOLDER,
+    ),
+    Symptom(
+        "It looks like a path",
+        r"(?:File|path) '[^']+' does not exist",
+        "package-not-found submodule-missing",
+        *NO_FOLDER,
     ),
     Symptom("not found in the package registry", "", "package-not-found"),
     Symptom("ERROR: HTTP error 404", "", "package-not-found", "that address has no package."),
@@ -115,16 +130,8 @@ SYMPTOMS = (
         "Install into a virtual environment.",
     ),
 )
-# A program may try a download, and go on without it.
-GUESSES = (
-    Symptom("ReadTimeoutError: ", r"^pip\._vendor", "install-failed", *NO_NETWORK),
-    Symptom("after connection broken by", "Retrying", "install-failed", *NO_NETWORK),
-    Symptom("fatal: unable to access 'http", "", "install-failed", *NO_NETWORK),
-)
-
 RULES = (
     *(Rule(each, _no_release) for each in ("No matching distribution", "Could not find a version")),
     *map(symptom_rule, SYMPTOMS),
-    *map(guess_rule, GUESSES),
     Rule("ERROR: ResolutionImpossible", _conflict),
 )

@@ -83,6 +83,13 @@ SYMPTOMS = (
     ),
 )
 GUESSES = (
+    Symptom(
+        "-Wstrict-prototypes",
+        r"\n(?:[~^]+\n)?AttributeError: 'NoneType'",
+        PLATFORM,
+        "the setup.py reads Python's own compiler flags, which Windows' Python does not record.",
+        USE_LINUX,
+    ),
     # On Windows, TensorFlow says this whatever kept the library from loading.
     Symptom(
         ".so not found",

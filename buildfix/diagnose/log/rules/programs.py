@@ -15,18 +15,34 @@ PROGRAMS = {
     "cmake|g?make|git|swig|bazel|patchelf|pkg-config|which": "build-tool-missing",
 }
 PROGRAM = rf"(?<![\w.+-])(?:{'|'.join(PROGRAMS)})(?![\w/+-]|\.(?!exe\b)\w)"
-NAMED_FIRST = rf"({PROGRAM})'?:? (?:failed: |[Cc]ommand |was )?(?:not found|No such file)"
+NOT_A_COMMAND = (
+    *("is not recognized as", "不是内部或外部命令", "未找到命令", "Befehl nicht gefunden"),
+    *(
+        "commande introuvable",
+        "no se encontró la orden",
+        "команда не найдена",
+        "コマンドが見つかりません",
+    ),
+)
+"""What Windows' shells say, and what bash says in other languages."""
+NAMED_FIRST = (
+    rf"({PROGRAM})(?:\.exe)?'?:? +(?:failed: |[Cc]ommand |was )?"
+    rf"(?:not found|No such file|{'|'.join(NOT_A_COMMAND)})"
+)
 NAMED_LAST = (
     r"(?:(?:No such file or directory|command not found)(?=:)|[Ff]ailed to find"
-    r"|(?:[Cc]ould |[Cc]an)not find"
+    r"|(?:[Cc]ould |[Cc]an)not find|CreateProcess\(NULL,"
     rf"|cannot execute|trying to exec|Cannot find compiler|\['(?:which|where)',):? '?"
     rf"(?:\S*/|(?<=')[^']*/)?({PROGRAM})"
+)
+USE_MSVC = (
+    "Install Visual Studio's C++ build tools, and build in their x64 Native Tools Command Prompt."
 )
 FILE_COMMAND = re.compile("(?:cp|mv|rm|ls|ln|cat|sed|chmod|find): ")
 """These miss a file or a folder, which can have the name of a program."""
 TRIGGERS = (
     *("not found", "No such file", "to find", "not find", "cannot execute", "trying to exec"),
-    "Command '['wh",
+    *("Command '['wh", "CreateProcess(", *NOT_A_COMMAND),
 )
 
 
@@ -40,6 +56,7 @@ def _missing_program(line: str) -> ParsedMessage | None:
     is_optional = code in ("ninja-not-found", "build-tool-missing")
     message = f"the build cannot find {match[1]}."
     fix = f"Install {match[1]}, and put it on PATH." if code == "build-tool-missing" else ""
+    fix = USE_MSVC if match[1] == "cl" else fix
     return ParsedMessage(
         "plain",
         [code],
@@ -65,9 +82,16 @@ def _unknown_compiler_version(line: LogLine) -> ParsedMessage | None:
     if match[1] == "cl" and "error: [WinError 2]" in line.after(1000):
         # Windows does not say which program the next error is about, and it may be nvcc.
         codes = ["compiler-not-found", "cuda-not-found"]
-        return ParsedMessage("plain", codes, message=message, is_root=True)
+        return ParsedMessage("plain", codes, message=message, fix=USE_MSVC, is_root=True)
     # setuptools finds Microsoft's compiler by itself, so for that this is only a warning.
-    return ParsedMessage("plain", ["compiler-not-found"], message=message, is_root=match[1] != "cl")
+    fix = USE_MSVC if match[1] == "cl" else ""
+    return ParsedMessage("plain", ["compiler-not-found"], message=message, fix=fix, is_root=not fix)
+
+
+def _no_cmake_compiler(language: str) -> ParsedMessage:
+    return ParsedMessage(
+        "plain", ["cuda-not-found" if language == "CUDA" else "compiler-not-found"]
+    )
 
 
 def _list_as_cuda_home(path: str) -> ParsedMessage:
@@ -76,6 +100,55 @@ def _list_as_cuda_home(path: str) -> ParsedMessage:
     return ParsedMessage("plain", ["cuda-not-found"], message=message, fix=fix)
 
 
+SYMPTOMS = (
+    Symptom(
+        "/bin/bin/nvcc",
+        "",
+        "cuda-not-found",
+        "CUDA_HOME names the toolkit's bin folder.",
+        "Set CUDA_HOME to the folder above it.",
+    ),
+    Symptom(
+        "CreateProcess",
+        r"CreateProcess(?: failed)?: (?!Access|The param)",
+        "compiler-not-found cuda-not-found",
+        "Ninja cannot start a compiler, and Windows does not say which.",
+        USE_MSVC,
+    ),
+    *(
+        Symptom(text, pattern, "compiler-not-found", "Microsoft's compiler is absent.", USE_MSVC)
+        for text, pattern in (
+            ("Microsoft Visual C++ ", "is required"),
+            ("Unable to find vcvarsall", ""),
+            ("any instance of Visual Studio", ""),
+            ("'nmake' '-?'", ""),
+        )
+    ),
+    Symptom(
+        "DISTUTILS_USE_SDK is not set",
+        "",
+        "compiler-not-found",
+        "setuptools would set up Microsoft's compiler a second time.",
+        "Run: set DISTUTILS_USE_SDK=1",
+    ),
+    Symptom(
+        "cannot find crt",
+        r"crt\w*\.o",
+        "compiler-not-found",
+        "the compiler is not whole, since it cannot find the C library's start files.",
+        "Install the C library's development files, such as Debian's libc6-dev.",
+    ),
+    *(
+        Symptom(text, pattern, "windows-line-endings")
+        for text, pattern in (
+            ("\\r': ", r"\\r': (?:command not found|No such file)"),
+            ("^M: bad interpreter", ""),
+            # dash prints the carriage return itself, which breaks its line in two.
+            (": not found", r"^: not found"),
+        )
+    ),
+)
+
 RULES = (
     rule(
         "/bin/nvcc",
@@ -83,15 +156,7 @@ RULES = (
         r"(?P<path>[^\s']*:/[^\s':]*bin/nvcc)",
         _list_as_cuda_home,
     ),
-    symptom_rule(
-        Symptom(
-            "/bin/bin/nvcc",
-            "",
-            "cuda-not-found",
-            "CUDA_HOME names the toolkit's bin folder.",
-            "Set CUDA_HOME to the folder above it.",
-        )
-    ),
+    *map(symptom_rule, SYMPTOMS),
     # The search for a program ends with this error if a folder on PATH cannot be entered.
     rule(
         "nvcc'",
@@ -105,11 +170,17 @@ RULES = (
     ),
     Rule("compiler version for", _unknown_compiler_version),
     *(rule(trigger, "(?P<line>.*)", _missing_program) for trigger in TRIGGERS),
+    *(
+        rule(trigger, rf"CMAKE_(?P<language>C|CXX|CUDA){pattern}", _no_cmake_compiler)
+        for trigger, pattern in (
+            ("_COMPILER could be found", "_"),
+            ("_COMPILER not set", "_"),
+            ("_COMPILER:", r"_COMPILER:\n(?:.*\n){1,3}is not a full path"),
+        )
+    ),
     rule(
-        "_COMPILER could be found",
-        r"CMAKE_(?P<language>C|CXX|CUDA)_",
-        lambda language: ParsedMessage(
-            "plain", ["cuda-not-found" if language == "CUDA" else "compiler-not-found"]
-        ),
+        "compiler set in environment variable",
+        r"variable (?P<language>CUDA|)",
+        _no_cmake_compiler,
     ),
 )

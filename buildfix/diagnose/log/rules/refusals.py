@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import takewhile
 
 from buildfix.diagnose.log.reader import LogLine
 from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule
@@ -10,7 +11,14 @@ from buildfix.diagnose.log.rules.topics import topic
 from buildfix.diagnose.log.tracebacks import STATEMENT, traceback_of
 
 EXCEPTION = re.compile(
-    r"(?:\w(?:Error|Exception)|^Exception|^ERROR|Exception Message):[* ]*(?P<text>.{1,400})"
+    r"(?:\w(?:Error|Exception)|^Exception|^ERROR|^FATAL|Exception Message):[* ]*(?P<text>.{0,400})"
+)
+TRIGGERS = ("rror:", "Exception:", "ERROR:", "FATAL:", "Message:")
+LONGEST_MESSAGE = 600
+NEXT_MESSAGE = re.compile(
+    r"Traceback|File |During handling|The above exception|\[end of|-{3}|>>>|\(\w+\) |\S*[$#] "
+    r"|[\w.]*(?:Error|Exception|Warning|error|ERROR|WARNING|note|hint):"
+    r"|\[[A-Z]+\]|\S+\.py:\d|[IWE]\d{4} "
 )
 UNSET = re.compile(r"(?:Type|Attribute)Error: .*NoneType|KeyError: ")
 TOOLKIT = re.compile(r"(?i)cuda_?(?:home|dir|path|root|version)|nvcc")
@@ -18,7 +26,15 @@ TOOLKIT = re.compile(r"(?i)cuda_?(?:home|dir|path|root|version)|nvcc")
 
 def _refusal(line: LogLine) -> ParsedMessage | None:
     match = EXCEPTION.search(line.text)
-    return topic(match["text"], line) if match else None
+    if not match:
+        return None
+    return topic(match["text"], line) or topic(f"{match['text']}. {_rest_of_message(line)}", line)
+
+
+def _rest_of_message(line: LogLine) -> str:
+    """An exception's text may go on for some lines, up to the next tool's message."""
+    lines = line.after(LONGEST_MESSAGE).splitlines()
+    return " ".join(takewhile(lambda each: not NEXT_MESSAGE.match(each), lines)).strip()
 
 
 def _unset_toolkit(line: LogLine) -> ParsedMessage | None:
@@ -35,5 +51,5 @@ def _unset_toolkit(line: LogLine) -> ParsedMessage | None:
 
 RULES = (
     *(Rule(trigger, _unset_toolkit) for trigger in ("NoneType", "KeyError: ")),
-    *(Rule(trigger, _refusal) for trigger in ("rror: ", "Exception: ", "ERROR:", "Message:")),
+    *(Rule(trigger, _refusal) for trigger in TRIGGERS),
 )

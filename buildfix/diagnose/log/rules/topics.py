@@ -1,133 +1,296 @@
-"""The causes that a package's own words suggest, whichever way it puts them."""
+"""The causes that a package's own words suggest, whichever way it puts them.
+
+A package names a thing that it needs, and complains that it is absent or of the wrong version.
+"""
 
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 from buildfix import frameworks
 from buildfix.diagnose.log.reader import LogLine
 from buildfix.diagnose.log.rules.absent_framework import is_in_package_build
+from buildfix.diagnose.log.rules.module_names import is_op_name
 from buildfix.diagnose.log.rules.rule import ParsedMessage
+from buildfix.diagnose.log.tracebacks import last_frame, traceback_of
 
 OWN_WORDS = "own-words"
-FOLDERS = re.compile(r"(?<!\S)\S*/\S*/")
+FOLDERS = re.compile(r"(?<!\S)(?![A-Z]+/)\S*/\S*/")
 """The folders in a path say nothing about what went wrong."""
 SENTENCE_END = re.compile(r"(?<=[a-z]{2})\. (?=[A-Z])")
-FRAMEWORK = "(?:py)?(?:{})".format("|".join(frameworks.known()))
-ABSENT = r"(?:not|n't) (?:\w+ )?(?:set|found|exist|located|defined|installed|avail)"
-TOO_OLD = r"(?:or (?:newer|later|higher|above|greater)|and (?:above|later|up)|>=|at least|below)"
-COMPILED = r"(?:\b|_)(?:extensions?|ops|operators|kernels) (?:\S+ ){0,2}\w{0,5}"
-COMPILED_PART = (
-    r"(?:\b|_)(?<!file )(?<!building )(?:extensions?|ops|operators|kernels)\b(?! file)"
-    r"|python bindings|bindings\W+module|\w_(?:cuda|ext)\b|\b_C\b|\.so\b"
-    r"|(?:\bcpp|\bc\+\+|cuda|native|compiled|custom|fused)[ -]"
-    r"(?:backend|ext|compiled|version of|kernel|op\b|operator|binar|binding|module|librar)"
+
+TOO_OLD = (
+    r"(?:or (?:newer|later|higher|above|greater)|and (?:above|later|up|beyond)|>=|at least|below"
+    r"|minimum|outdated|too (?:old|new)|upgrade)"
+)
+DIFFERS = r"(?:mismatch|not (?:match|compatible|consistent)|different|incompatible|inconsi)"
+BUILT_WITH = r"(?:built|compiled) (?:for|with|against|using)"
+VERSION = r"(?![\w-]*[a-z])\D{0,25}\d+\.\d"
+ABSENT_AFTER = (
+    r"(?:(?:not|n't) (?:\w+ )?(?:set|found|exist|located|defined|installed|avail)"
+    r"|is (?:missing|none|required|needed)|(?:must|to) be (?:set|installed))"
+)
+ABSENT_BEFORE = (
+    r"(?:(?:not|to|n't) (?:find|found|locate|detect|import)|requires?|needs?|\bno"
+    r"|(?:please|first|must) install|depends on)"
 )
 UNUSABLE = (
     r"(?:(?:not|n't) (?:\w+ )?|to be )(?:installed|loaded|found|imported|avail|exist)|unavailable"
     r"|(?:(?:failed|unable) to|not|n't|error) (?:import|load|find)|is missing"
 )
-NO_FRAMEWORK = re.compile(
-    rf"(?i)(?:unable to|failed to|not|n't) (?:import|find) {FRAMEWORK}(?![\w.-]*\w| *[<>=(\d])"
-    rf"|install {FRAMEWORK} (?:first|before)|\b{FRAMEWORK} (?:is not|must be|to be) installed"
+
+FRAMEWORK = "(?:py)?(?:{})(?:paddle|lib|vision|audio|_xla)?".format("|".join(frameworks.known()))
+COMPILER = r"(?:msvc|gcc|g\+\+|c(?:\+\+)? compiler|visual [cs]\w*)"
+TOOL = r"(?:cmake|bazel|swig|setuptools|cython(?! comp)|wheel package|pybind11|mpic(?:c|xx))"
+LIBRARY = (
+    r"(?:nccl|(?:open)?blas|(?:open)?mpi|boost|opencv|eigen3?|mkl|lapack"
+    r"|lib(?:aio|sndfile|jpeg|png|numa|ibverbs))"
 )
-OTHER_SYSTEM = re.compile(r"\b(?:Windows|[Mm]acOS|Darwin)\b")
-UNSUPPORTED = re.compile(r"(?i)(?:not |n't |un)(?:\w+ )?support")
+COMPILED = r"(?:\b|_)(?:extensions?|ops|operators|kernels) (?:\S+ ){0,2}\w{0,5}"
+COMPILED_PART = (
+    r"(?:\b|_)(?<!file )(?<!building )(?:extensions?|ops|operators|kernels)\b(?! file)"
+    r"|python bindings|bindings\W+module|\w_(?:cuda|ext|op)\b|\b_C\b|\.so\b|shared objects?"
+    r"|(?:\bcpp|\bc\+\+|cuda|native|compiled|custom|fused)[ -]"
+    r"(?:backend|ext|compiled|version of|kernel|op\b|operator|binar|binding|module|librar"
+    r"|\w+ librar)"
+)
+OTHER_SYSTEM = r"\b(?:Windows|[Mm]acOS|Darwin)\b"
+UNSUPPORTED = r"(?:not |n't |un)(?:\w+ )?support"
+
 HIDDEN_IMPORT_ERROR = "extension-not-built framework-version-mismatch cuda-version-mismatch"
 NO_CUDA = "cuda-not-found gpu-not-visible"
-TOOLKIT_WITHOUT_GPU = "No CUDA runtime is found, using CUDA_HOME="
-"""torch prints this if it has found a toolkit, but sees no GPU."""
-# Each entry has the patterns that must all occur, and the causes. The first entry that fits wins.
+NO_FRAMEWORK = "framework-not-found build-isolation"
+ARCH = "cuda-arch-mismatch"
+
+
+class Topic(NamedTuple):
+    codes: str
+    patterns: tuple[str, ...]
+    """Each must occur in the text. A group `thing` fills in the message and the fix."""
+    message: str = ""
+    fix: str = ""
+
+
+def _absent(thing: str) -> str:
+    """A library's "backend" or "frontend" is another thing than that library."""
+    before = rf"{ABSENT_BEFORE} (?:[\w'+]+ ){{0,3}}?'?"
+    after = rf"'?(?: [\w'.]+){{0,3}}? {ABSENT_AFTER}"
+    named = rf"(?<![\w.-])(?P<thing>{thing})(?![\w-]|\.\w| \w+end\b)"
+    return f"(?P<is_said>{before})?{named}(?(is_said)|{after})"
+
+
+def _other_version(thing: str) -> tuple[str, str]:
+    return rf"\b(?P<thing>{thing}){VERSION}", f"{TOO_OLD}|{DIFFERS}|{BUILT_WITH}|requir|support"
+
+
+# The first topic that fits wins.
 TOPICS = (
-    (
+    Topic(
+        "unsupported-platform",
+        (f"(?-i:(?P<thing>{OTHER_SYSTEM}))", UNSUPPORTED),
+        "the package does not support {thing}.",
+    ),
+    Topic(
+        "unsupported-platform",
         (
-            "cuda.?home|nvcc|cuda.?(?:toolkit|path|root)",
-            rf"{ABSENT}|(?:not|to|n't) (?:find|locate)|\bno (?:cuda|nvcc)",
+            r"only (?:\w+ ){1,3}linux|linux.only|unsupported (?:platform|os\b|operating system)"
+            r"|not a supported platform",
         ),
+        "the package does not support this system.",
+    ),
+    Topic(
         "cuda-not-found",
-    ),
-    (("cxx11.?abi", "mismatch|not match|different|incompatible"), "cxx11-abi-mismatch"),
-    (("cuda", "version", "mismatch|not match|different|incompatible"), "cuda-version-mismatch"),
-    (
         (
-            r"compute capabilit|\bsm_?\d\d|ampere|hopper|cuda arch",
-            f"support|unknown|requir|compatible|{TOO_OLD}",
+            r"cuda.?home|nvcc|cuda.?(?:toolkit|path|root|lib64|install)|libcuda(?:rt)?\.so",
+            rf"{ABSENT_AFTER}|(?:not|to|n't) (?:find|found|locate)|\bno (?:cuda|nvcc)",
         ),
-        "cuda-arch-mismatch",
     ),
-    ((r"(?:cuda|nvcc)\D{0,25}\d+\.\d", TOO_OLD), "cuda-version-mismatch"),
-    (
-        (rf"\b{FRAMEWORK}\D{{0,25}}\d+\.\d", rf"{TOO_OLD}|(?:built|compiled) (?:for|with|against)"),
+    Topic(
+        NO_FRAMEWORK,
+        (
+            rf"(?:(?:unable to|failed to|not|n't) (?:import|find)|package needs|first install)"
+            rf" {FRAMEWORK}(?![\w.-]*\w| *[<>=(\d])|install {FRAMEWORK} (?:first|before)"
+            rf"|(?<![\w.]){FRAMEWORK}'? "
+            r"(?:(?:is not|must be|to be) installed|is required to (?:build|install))"
+            rf"|import {FRAMEWORK} failed|no module named '{FRAMEWORK}'",
+        ),
+    ),
+    Topic(
+        "rocm-unsupported",
+        (r"\b(?:rocm|hip|amd)\b", f"{UNSUPPORTED}|not compatible", r"^(?!.*(?:\d\.\d|gfx))"),
+        "the package does not support ROCm.",
+        "Take a release or a fork of the package that does.",
+    ),
+    Topic("cxx11-abi-mismatch", ("cxx11.?abi", DIFFERS)),
+    Topic(
+        "cuda-version-mismatch",
+        (rf"{FRAMEWORK} (?:\w+ ){{0,3}}(?:not support|be built with|not built with) cuda",),
+        "the installed framework is a CPU build.",
+        "Install a CUDA build of the framework.",
+    ),
+    Topic("cuda-version-mismatch", ("cuda", "version", DIFFERS)),
+    Topic(
+        f"{ARCH} gpu-not-visible",
+        (r"(?:specify|set) .{0,30}(?:gpu|cuda).arch",),
+        "the build found no GPU, and so has no architecture to compile for.",
+    ),
+    Topic(
+        ARCH,
+        (
+            r"(?:compute|current|with|has) capabilit|\bsm_?\d\d|ampere|hopper|(?:cuda|gpu) arch",
+            f"support|unknown|requir|compatible|not avail|{BUILT_WITH}|{TOO_OLD}",
+        ),
+    ),
+    Topic(
         "framework-version-mismatch",
+        (rf"(?:requires|installed version is) .{{0,30}}build of {FRAMEWORK}{VERSION}",),
     ),
-    (
-        (rf"\b{FRAMEWORK}\b", "version", "mismatch|not match|different version|but found"),
+    Topic("cuda-version-mismatch", (r"(?:cuda|nvcc)(?:\D{0,25}\d+\.\d| 1\d\b)", TOO_OLD)),
+    Topic("framework-version-mismatch", _other_version(FRAMEWORK)),
+    Topic(
         "framework-version-mismatch",
+        (rf"\b{FRAMEWORK}\b", "version|runtime", f"{DIFFERS}|but found|outdated|upgrade"),
     ),
-    (
-        (r"(?:not|n't|to) (?:find|locate) .{0,30}(?:msvc|gcc|c\+\+ compiler|visual [cs])",),
-        "compiler-not-found",
+    Topic("cuda-version-mismatch", _other_version("cuda")),
+    Topic(
+        "python-version-mismatch",
+        _other_version(r"(?<![/\\_-])python(?= |[<>=])"),
+        "the package does not run on this Python.",
+        "Use a Python that it accepts, or take another release of it.",
     ),
-    ((r"(?:gcc|g\+\+)\D{0,25}\d", f"{TOO_OLD}|support"), "host-compiler-unsupported"),
+    Topic("compiler-not-found", (rf"{_absent(COMPILER)}(?!\W{{0,4}}\d)",)),
+    Topic("host-compiler-unsupported", (r"(?:gcc|g\+\+)\D{0,25}\d", f"{TOO_OLD}|support")),
+    Topic("ninja-not-found", (_absent("ninja"),)),
+    *(
+        Topic(
+            "build-tool-missing",
+            patterns,
+            "the build needs {thing}, or another release of it.",
+            "Install the {thing} that the message asks for.",
+        )
+        for patterns in (_other_version(TOOL), (_absent(TOOL),))
+    ),
+    Topic(
+        "submodule-missing header-not-found",
+        (_absent(r"(?:\w+/)?(?:cutlass|composable_kernel|glm)|git submodules?"),),
+    ),
+    Topic(
+        "header-not-found cuda-not-found cudnn-mismatch",
+        (_absent("cudnn"),),
+        "the package cannot find cuDNN, which is not part of CUDA's toolkit.",
+        "Install cuDNN with its headers; `buildfix doctor` shows each cuDNN here.",
+    ),
+    Topic(
+        "library-version-mismatch",
+        (rf"\b(?P<thing>{LIBRARY}) ?>=",),
+        "the package needs a later release of {thing}.",
+        "Install the {thing} that the message asks for.",
+    ),
+    Topic(
+        "missing-library header-not-found",
+        (_absent(LIBRARY),),
+        "the package needs {thing}, and cannot find it.",
+        "Install {thing} with its development files.",
+    ),
+    Topic(
+        "gpu-not-visible",
+        (r"(?:must be|requires?|expected) (?:an? |on )?cuda (?:tensor|device)",),
+        "the op was given tensors on the CPU, as it is if the framework sees no GPU.",
+    ),
+    Topic("gpu-not-visible", (r"no cuda devices?\b",)),
     # A setup.py that asks the framework for CUDA refuses both without a toolkit and without a GPU.
-    (
-        (
-            r"cuda (?:is )?(?:not |un)avail|cuda is required"
-            r"|(?:no|(?<!built )(?<!compiled )without|find|requires?) cuda\b(?! \d|-| ext)",
-        ),
+    Topic(
         NO_CUDA,
+        (
+            r"\bcuda (?:is )?(?:not |un)avail|\bcuda (?:is required|must be avail)"
+            r"|(?:no|(?<!built )(?<!build )(?<!compiled )without|find(?: the)?|requires?) cuda\b"
+            r"(?! \d|-| ext| kernel| op)",
+        ),
     ),
-    (
-        (r"not (?:impl|supp)\w+ (?:on|for) (?:the )?cpu|cpu (?:\w+ ){0,2}not (?:supp|impl)",),
+    Topic(
         "gpu-not-visible gpu-code-missing",
+        (r"not (?:impl|supp)\w+ (?:on|for) (?:the )?cpu|cpu (?:\w+ ){0,2}not (?:supp|impl)",),
     ),
-    ((r"cuda\.is_available\(\) (?:is|returns?|==) false",), "gpu-not-visible"),
-    ((r"\bno gpus? (?:\w+ )?(?:found|avail|detected)",), "gpu-not-visible cuda-arch-mismatch"),
-    ((rf"{COMPILED}(?:not|n't) (?:been )?(?:built|compiled)",), "extension-not-built"),
-    ((r"^\w+_\w+ (?:is|was) not (?:built|compiled)\W*$",), "extension-not-built"),
-    ((r"(?:compile|build) .{0,40}\bfirst",), "extension-not-built"),
-    (
+    Topic("gpu-not-visible", (r"cuda\.is_available\(\) (?:is|returns?|==) false",)),
+    Topic(f"gpu-not-visible {ARCH}", (r"\bno gpus? (?:\w+ )?(?:found|avail|detected)",)),
+    Topic(
+        "extension-not-built",
+        (
+            rf"{COMPILED}(?:not|n't) (?:been )?(?:built|compiled)"
+            r"|^\w+_\w+ (?:is|was) not (?:built|compiled)\W*$|(?:compile|build) .{0,40}\bfirst"
+            r"|setup\.py (?:build_ext|build develop|develop)|requires? (?:the )?c(?:uda|\+\+) ext"
+            r"|(?:placeholder|empty \S+ meta) (?:wheel|package)",
+        ),
+    ),
+    Topic(
+        "extension-not-built gpu-code-missing",
         (
             rf"(?:not|n't|should be|must be) (?:built|compiled) with .{{0,20}}"
-            rf"(?:ext|\bops?\b|=1|{FRAMEWORK} support)",
+            rf"(?:ext|\bops?\b|=1|{FRAMEWORK} support)|set \w+=1 when building",
         ),
-        "extension-not-built gpu-code-missing",
     ),
-    (
+    Topic(
+        "gpu-code-missing cuda-not-found",
         (
             r"(?:re-?|not |n't )(?:been )?(?:buil[dt]|compile|install).{0,40}with (?:cuda|gpu)"
-            r"|(?:buil[dt]|compiled|installed) without (?:cuda|gpu)",
+            r"|(?:buil[dt]|compiled|installed) (?:without (?:cuda|gpu)|with cpu.only)",
         ),
-        "gpu-code-missing cuda-not-found",
+    ),
+    Topic(
+        "library-version-mismatch wrapper-version-mismatch",
+        (r"package version mismatch|version \(?\d[\w.+]*\)? does not match \S+ version",),
+        "two packages that belong together are from different releases.",
+        "Install the same release of both.",
     ),
     # A package that hides the error of its import says the same whatever that error was.
-    ((COMPILED_PART, UNUSABLE), HIDDEN_IMPORT_ERROR),
+    Topic(HIDDEN_IMPORT_ERROR, (COMPILED_PART, UNUSABLE)),
+)
+ABSENT_NAME = re.compile(
+    r"(?i:requires|install|import|package) '?([\w-]{3,})(?!\.\w|[\w\[-]|'? ?[<>=\d]|.* extra)"
+    r"|([\w-]{3,})'? (?:\w+ ){0,3}not (?:\w+ )?(?:installed|avail|found)"
 )
 
 
 def topic(text: str, line: LogLine) -> ParsedMessage | None:
     """`text` is the part of the line that the package wrote."""
     text = FOLDERS.sub("", text)
-    if NO_FRAMEWORK.search(text):
-        codes = ["framework-not-found", "build-isolation"]
-        if is_in_package_build(line):
-            codes.reverse()
-        return ParsedMessage(OWN_WORDS, codes, is_guess=True)
-    if (system := OTHER_SYSTEM.search(text)) and UNSUPPORTED.search(text):
-        message = f"the package does not support {system[0]}."
-        return ParsedMessage(OWN_WORDS, ["unsupported-platform"], message=message, is_guess=True)
     # The first sentence says what is wrong, and later ones advise on many things.
-    stated, advised = _causes(SENTENCE_END.split(text)[0]), _causes(text)
-    if stated == HIDDEN_IMPORT_ERROR.split():
-        stated = list(dict.fromkeys([stated[0], *advised[:1], *stated]))
-    causes = stated or advised
-    if causes == NO_CUDA.split() and TOOLKIT_WITHOUT_GPU in line.before(3000) + line.after(300):
-        causes.reverse()
-    return ParsedMessage(OWN_WORDS, causes, is_guess=True) if causes else None
+    stated, advised = _first_topic(SENTENCE_END.split(text)[0]), _first_topic(text)
+    if not (found := stated or advised or _absent_op_package(text)):
+        return None
+    codes = found.codes.split()
+    if found.codes == HIDDEN_IMPORT_ERROR and advised:
+        codes = list(dict.fromkeys([codes[0], advised.codes.split()[0], *codes]))
+    if advised and ARCH in codes[1:] and advised.codes.startswith(ARCH):
+        found, codes = advised, advised.codes.split()
+    if found.codes == NO_FRAMEWORK and is_in_package_build(line):
+        codes.reverse()
+    if found.codes == NO_CUDA and _has_toolkit_or_needs_none(line):
+        codes.reverse()
+    return ParsedMessage(OWN_WORDS, codes, message=found.message, fix=found.fix, is_guess=True)
 
 
-def _causes(text: str) -> list[str]:
-    for patterns, codes in TOPICS:
-        if all(re.search(each, text, re.I) for each in patterns):
-            return codes.split()
-    return []
+def _first_topic(text: str) -> Topic | None:
+    for each in TOPICS:
+        first = re.search(each.patterns[0], text, re.I)
+        if first and all(re.search(other, text, re.I) for other in each.patterns[1:]):
+            named = first.groupdict()
+            return each._replace(message=each.message.format(**named), fix=each.fix.format(**named))
+    return None
+
+
+def _absent_op_package(text: str) -> Topic | None:
+    names = (name for match in ABSENT_NAME.findall(text) for name in match)
+    if not (name := next(filter(is_op_name, names), None)):
+        return None
+    message = f"{name} is not installed, or its import failed and the error was hidden."
+    return Topic(HIDDEN_IMPORT_ERROR, (), message)
+
+
+def _has_toolkit_or_needs_none(line: LogLine) -> bool:
+    """Only a build needs the toolkit. A program that runs an op needs the GPU."""
+    context = line.before(3000) + line.after(300)
+    notices = (each.toolkit_without_gpu for each in frameworks.known().values())
+    is_running = last_frame(line) and not re.search("setup|build|compil", traceback_of(line))
+    return bool(is_running) or any(each and each in context for each in notices)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from buildfix import frameworks
+from buildfix.diagnose.log.reader import LogLine
 from buildfix.diagnose.log.rules.rule import ParsedMessage
 
 INCLUDE = "missing-include"
@@ -26,7 +27,16 @@ HEADERS = {
     "cstdio": "(std::)?(f?printf|stderr)",
     "cassert": "assert",
     "thread": "std::(this_thread|this_thread::sleep_for)",
+    "cstddef": "(std::)?(size_t|ptrdiff_t)",
+    "cstdlib": "(std::)?(malloc|free|exit|abort|getenv|atoi|rand)",
+    "cmath": "(std::)?(sqrt|pow|exp|log|floor|ceil|fabs|isnan|isinf|sin|cos)|M_PI",
+    "sstream": "std::(basic_)?[io]?stringstream",
+    "fstream": "std::(basic_)?[io]?fstream",
+    "iomanip": "std::set(w|precision|fill)",
+    "random": r"std::(mt19937(_64)?|random_device|\w+_distribution)",
     **{name: f"std::{name}" for name in ("array", "vector", "string", "mutex", "unordered_map")},
+    **{name: f"std::{name}" for name in ("map", "set", "unordered_set", "list", "deque", "queue")},
+    **{name: f"std::{name}" for name in ("tuple", "atomic", "chrono", "bitset", "complex")},
     "thrust/execution_policy.h": "thrust::(device|host|seq)",
     "thrust/sort.h": r"thrust::(stable_)?sort(_by_key)?",
     "thrust/unique.h": r"thrust::unique\w*",
@@ -55,19 +65,30 @@ MESSAGES = [
         rf"no (?:member|type|template) named {NAME} in (?:namespace )?{SCOPE}",
         rf"{NAME} (?:was not declared|has not been declared|does not name a type|undeclared)",
         rf"(?:identifier|unknown type name) {NAME}",
+        r"(?:incomplete type|undefined template|variable) '(?P<name>std::\w+)(?=[< '])"
+        r"(?!.*(?:declared|but not used))",
         rf"^{NAME}: +(?:undeclared identifier|identifier not found|未声明的标识符|找不到标识符)",
     )
 ]
 CUDA_NAME = re.compile(
     r"(cuda|cu|cublas|cusparse|cusolver|cufft|curand|CU)[A-Z]\w+|CU[a-z]\w+|CU[A-Z]*_[A-Z]\w+"
     r"|(__)?nv_\w+|__(u?short_as_)?(half|bfloat16|float2|shfl|ballot|ldg)\w*|(cub|thrust|nvcuda)::\w+"
-    r"|cooperative_groups::\w+"
+    r"|cooperative_groups::\w+|cudaDeviceProp::\w+"
 )
-NUMPY_NAME = re.compile(r"_?PyArray_Descr::|NPY_[A-Z]")
-PYTHON_NAME = re.compile(r"_?Py(?!Array|UFunc|DataType|Init)[A-Z_]|_(?:ts|frame|typeobject)::")
+FOR_NEWER_GPUS = re.compile(r"__(?:bfloat16\w+|float2+bfloat16\w*|(?:low|high)2\w+)|nvcuda")
+"""CUDA's headers declare these only if the target architecture has them."""
+SUGGESTED_HEADER = re.compile(r"note: '(?:std::)?\w+' is defined in header '<(\w+)>'")
+LIBRARY_NAMES = {
+    "Python": r"_?Py(?!Array|UFunc|DataType|Init)[A-Z_]|_(?:ts|frame|typeobject)::",
+    "NumPy": r"_?PyArray_Descr::|NPY_[A-Z]",
+    "OpenCV": r"CV_[A-Z]|cv::",
+    "Eigen": "Eigen::",
+    "NCCL": "nccl[A-Z]",
+    "pybind11": "(?:pybind11|py)::",
+}
 
 
-def undeclared_name(text: str, source: str) -> ParsedMessage | None:
+def undeclared_name(text: str, source: str, line: LogLine) -> ParsedMessage | None:
     """`text` is a compiler's error, and `source` the file that it is about."""
     # gcc gives a type's name as the source has it, and then its real one.
     text = re.sub(r"'[^']* \{aka ([^}]*)\}'", r"'\1'", text.replace('"', "'"))
@@ -76,33 +97,49 @@ def undeclared_name(text: str, source: str) -> ParsedMessage | None:
     scope = match.groupdict().get("scope")
     name = f"{scope}::{match['name']}" if scope else match["name"]
     header = next((each for each, names in HEADERS.items() if re.fullmatch(names, name)), None)
+    if not header and (suggested := SUGGESTED_HEADER.search(line.after(600).partition("error")[0])):
+        header = suggested[1]
     # The system's own headers lack no include, so something else has broken them.
     if header and not re.search(r"^/usr/include/|/include/c\+\+/", source):
         message = f"{source or 'the source'} uses {name}, but does not include <{header}>."
         return ParsedMessage(
             "plain", [INCLUDE], message=message, fix=f"Add #include <{header}> to it."
         )
-    if CUDA_NAME.fullmatch(name):
-        message = f"the code was written for another CUDA than this toolkit, which has no {name}."
-        fix = "Build with the CUDA that the code was written for, or take a release for this one."
-        codes = ["cuda-version-mismatch", "cuda-arch-mismatch", INCLUDE]
-        return ParsedMessage("plain", codes, message=message, fix=fix)
-    if NUMPY_NAME.match(name):
-        message = f"the code uses {name}, which this NumPy does not have."
-        fix = "Build with the NumPy that the code was written for, or take a release for this one."
-        return ParsedMessage(
-            "plain", ["library-version-mismatch", INCLUDE], message=message, fix=fix
-        )
+    return _of_cuda(name) or _of_library(name) or _of_framework(name)
+
+
+def _of_cuda(name: str) -> ParsedMessage | None:
+    if FOR_NEWER_GPUS.fullmatch(name):
+        message = f"one of the target GPU architectures is too old to have {name}."
+        codes = ["cuda-arch-mismatch", "cuda-version-mismatch", INCLUDE]
+        return ParsedMessage("plain", codes, message=message)
+    if not CUDA_NAME.fullmatch(name):
+        return None
+    message = f"the code was written for another CUDA than this toolkit, which has no {name}."
+    fix = "Build with the CUDA that the code was written for, or take a release for this one."
+    codes = ["cuda-version-mismatch", "cuda-arch-mismatch", INCLUDE]
+    return ParsedMessage("plain", codes, message=message, fix=fix)
+
+
+def _of_library(name: str) -> ParsedMessage | None:
     if name.startswith("google::protobuf::"):
         message = f"the code uses {name}, which this release of protobuf does not have."
         fix = "Generate the .pb files with the protoc that fits these headers."
         codes = ["library-version-mismatch", "framework-version-mismatch"]
         return ParsedMessage("plain", codes, message=message, fix=fix)
-    if PYTHON_NAME.match(name):
-        message = f"the code uses {name}, which this Python does not have."
-        fix = "Build for the Python that the code was written for, or take a release for this one."
+    owners = (owner for owner, names in LIBRARY_NAMES.items() if re.match(names, name))
+    if not (owner := next(owners, None)):
+        return None
+    message = f"the code uses {name}, which this {owner} does not have."
+    fix = f"Build with the {owner} that the code was written for, or take a release for this one."
+    if owner == "Python":
         codes = ["python-version-mismatch", "removed-api"]
-        return ParsedMessage("plain", codes, message=message, fix=fix)
+    else:
+        codes = ["library-version-mismatch", INCLUDE]
+    return ParsedMessage("plain", codes, message=message, fix=fix)
+
+
+def _of_framework(name: str) -> ParsedMessage | None:
     for framework in frameworks.known().values():
         # A framework's macros start with its namespace, in capitals.
         prefix = re.fullmatch(r"([A-Z][A-Z\d]+)_[A-Z\d_]+", name)

@@ -11,6 +11,7 @@ ERROR = re.compile(
     r"[\w.]*(?:Error|Exception): |(?:\S+: )?(?:fatal )?(?:error|ERROR): |CMake Error"
     r"|\S*make\S*: \*\*\*|(?:nvcc|ptxas) .*(?:fatal|error) +:"
     r"|cl : Command line error|LINK : fatal error|\S*\bld: cannot find"
+    r"|\d+ errors? detected in the compilation"
 )
 # pip, setuptools, Ninja and make say only that something under them failed.
 WRAPPER = re.compile(
@@ -52,6 +53,7 @@ RULES = tuple(
             "Command line error",
             "LINK : ",
             "ld: cannot find",
+            "detected in the compilation",
         ),
     )
 )

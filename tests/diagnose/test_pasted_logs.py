@@ -1,0 +1,44 @@
+"""A log gets the same answer after a program or a web page has changed its shape."""
+
+import pytest
+from log_support import codes, explained, python_says
+from support import run
+
+SHAPES = {
+    "bytes": lambda log: f"RuntimeError: Error building extension 'op': {log.encode()!r}",
+    "one paragraph": lambda log: " ".join(log.split()),
+    "labelled": lambda log: "".join(f"stderr: {line}\n" for line in log.splitlines()),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("source", ["#include <absent.h>", "float f() { return FLT_MAX; }"])
+def test_compilers_message(shape, source, project):
+    project.write({"op.cc": source})
+    log = run("g++", "-c", "op.cc", cwd=project.folder, LC_ALL="C.UTF-8").text
+    changed, plain = (explained(each).findings[0] for each in (SHAPES[shape](log), log))
+    assert (changed.code, changed.message) == (plain.code, plain.message)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_traceback(shape, project):
+    project.write({"site-packages/torch/__init__.py": "import absent"})
+    log = python_says("import torch", project.folder / "site-packages")
+    assert codes(SHAPES[shape](log)) == ["framework-import-failed"]
+
+
+def test_path_of_windows_is_no_line_break():
+    path = r"C:\new\torch\a_folder_with_a_long_name\libop.so"
+    log = f"OSError: '{path}' is odd"
+    assert explained(log).first_error == log
+
+
+def test_directive_that_is_all_that_is_left_of_its_error(project):
+    project.write({"a.c": "#error -- unsupported GNU version!"})
+    quoted = run("gcc", "-c", "a.c", cwd=project.folder).text.partition("\n")[2]
+    assert codes("Step done\n" * 100 + quoted) == ["host-compiler-unsupported"]
+
+
+def test_shell_scripts_complaint_is_no_header(project):
+    project.write({"make.sh": "[ == 1 ]"})
+    assert codes(run("bash", "make.sh", cwd=project.folder).text) == []
