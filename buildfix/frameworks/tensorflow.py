@@ -24,6 +24,7 @@ REMOVED = {
         "the header whose name starts with gpu_ instead of cuda_"
     ),
     r"Is[A-Z]\w+'.*'tensorflow::errors": "the function of that name in absl",
+    "perftools": "the namespace stream_executor",
     "ValueOrDie": "StatusOr::value()",
     r"third_party/eigen3/[\w/]+": "the same path without third_party/eigen3/",
     r"tensorflow/core/kernels/bounds_check\.h": "tensorflow/core/framework/bounds_check.h",
@@ -54,6 +55,7 @@ SYMPTOMS = (
     Symptom("Could not find device for node", "", "registration-dropped"),
     Symptom("has no attribute", "module '[0-9a-f]{32,40}' has no", "registration-dropped"),
     Symptom("Op with name", "(?i)already ?_?exists", "duplicate-registration"),
+    Symptom("no supported kernel for GPU", "", NO_KERNEL),
     Symptom("File system for ", "already registered", "duplicate-registration"),
     Symptom(
         "File system scheme",

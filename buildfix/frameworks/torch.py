@@ -43,6 +43,8 @@ REMOVED = {
     "THCuda(Malloc|Free)": "c10::cuda::CUDACachingAllocator::raw_alloc and raw_delete",
     r"TH[A-Z][a-z]+Blas_\w+": "ATen's operators, such as at::addmm",
     r"THC_\w+|THCuda_\w+": "the function for that in <ATen/cuda/CUDAContext.h>",
+    "THCRoundUp": "at::round_up, from <ATen/ceil_div.h>",
+    r"c10d/\w+\.hpp": "the same path under torch/csrc/distributed",
     "THCState_getCurrentStream": "at::cuda::getCurrentCUDAStream()",
     "AT_CHECK|THArgCheck|THError": "TORCH_CHECK",
     r"TH(Cuda)?(Float|Double|Half|Byte|Int|Long)Tensor\w*": "at::Tensor",
@@ -167,12 +169,15 @@ SYMPTOMS = (
     ),
     Symptom("different CUDA", "compiled with different CUDA", "cuda-version-mismatch"),
     Symptom("version used to compile Pytorch", "", "cuda-version-mismatch"),
-    Symptom(
-        "Torch not compiled with CUDA",
-        "",
-        "cuda-version-mismatch",
-        "this torch is a CPU build.",
-        "Install a CUDA build of torch.",
+    *(
+        Symptom(
+            text,
+            "",
+            "cuda-version-mismatch",
+            "this torch is a CPU build.",
+            "Install a CUDA build of torch.",
+        )
+        for text in ("Torch not compiled with CUDA", "'torch._C' has no attribute '_cuda_setDevice")
     ),
     Symptom(
         "torch.version.cuda",

@@ -90,6 +90,8 @@ FAILURES = {
     ],
     "compiler-out-of-memory": [
         "FAILED: [code=137] op.o",
+        "CalledProcessError: Command '['ninja', '-v']' died with <Signals.SIGKILL: 9>.",
+        "ninja: fatal: posix_spawn: Cannot allocate memory",
         "error: command 'nvcc' failed with exit code 137",
     ],
     "runtime-too-old": [
@@ -100,6 +102,8 @@ FAILURES = {
     "cuda-version-mismatch": [
         'op.cu(1): error: namespace "cooperative_groups" has no member "scan"',
         "RuntimeError: CUDA error code 35",
+        '/opt/cuda-12/include/cuda_fp16.hpp(1): error: identifier "NV_FUTURE" is undefined',
+        "AttributeError: module 'torch._C' has no attribute '_cuda_setDevice'",
         "nvcc fatal   : Unknown option '--compress-mode=size'",
         "RuntimeError: CUDA error: device kernel image is invalid",
         "ptxas a.ptx, line 1; error   : Feature 'a' requires PTX ISA .version 7.8 or later",

@@ -8,7 +8,8 @@ from installed_support import library
 from log_support import codes, explained, python_says
 from support import run
 
-PLATFORM = "unsupported-platform"
+PLATFORM, TOO_LOW = "unsupported-platform", "cxx-standard-too-low"
+OTHER_PYTHON = "python-version-mismatch"
 # Only Windows, macOS or ROCm print these.
 WRITTEN_OUT = {
     PLATFORM: [
@@ -46,6 +47,11 @@ WRITTEN_OUT = {
         "ImportError: dlopen(op.so, 2): Symbol not found: __ZN3c104cuda9SetDeviceEi",
     ],
     "python-version-mismatch": ["python38.dll conflicts with this version of Python."],
+    "duplicate-definition": ['a.obj : error LNK2005: "int n" already defined in b.obj'],
+    "extension-not-built": ["OSError: dlopen(/demo/op.so, 0x0006): tried: 'op.so' (no such file)"],
+    "host-compiler-unsupported": [
+        'C:\\VC\\MSVC\\14.40\\include\\xutility(1): error: expected a "("'
+    ],
     "rocm-unsupported": ["op.hip:1:1: error: invalid input constraint 'l' in asm"],
 }
 
@@ -76,6 +82,11 @@ def test_fix_for_windows_names_its_compiler():
         ("namespace Eigen {} int n = Eigen::all;", "", "library-version-mismatch"),
         ("#include <iosfwd>\nvoid f() { std::ifstream file(0); }", "", "missing-include"),
         ("#include <iosfwd>\nstd::set<int> numbers;", "", "missing-include"),
+        ("#include <memory>\nauto n = std::make_unique<int>();", "-std=c++11", TOO_LOW),
+        ("int* none = nullptr;", "-std=c++98", TOO_LOW),
+        ('static_assert(false, "needs sm_90 or later");', "", "cuda-arch-mismatch"),
+        ('static_assert(false, "the sizes differ");', "", None),
+        ("struct PyFrameObject; int f(PyFrameObject* p) { return p->n; }", "", OTHER_PYTHON),
         ("double turn = M_PI;", "", "missing-include"),
     ],
 )
@@ -127,6 +138,7 @@ def test_cuda_source(source, architecture, expected, project, conda):
         ("from collections import Mapping", "python-version-mismatch"),
         ("import inspect; inspect.future", "python-version-mismatch"),
         ("import numpy; numpy.float", "library-version-mismatch"),
+        ("print 'a'", OTHER_PYTHON),
         ("import json; json.future", None),
         ("open('/dev/full', 'wb', 0).write(b'1')", "file-access"),
         ("open('.')", None),
@@ -170,6 +182,13 @@ def test_script_with_the_line_endings_of_windows(shell, project, tool):
 def test_script_that_is_not_a_program(project):
     project.write({"make.sh": ""})
     assert codes(run("bash", "-c", "./make.sh", cwd=project.folder).text) == ["file-access"]
+
+
+@pytest.mark.parametrize("command", [f"{sys.executable} setup.py", "bash make.sh", "make"])
+def test_build_that_is_started_in_another_folder(command, project):
+    project.write({"README": ""})
+    log = run(*command.split(), cwd=project.folder, LC_ALL="C").text
+    assert codes(log)[0] == "source-not-found", log
 
 
 def test_download_of_a_build(project):

@@ -36,6 +36,9 @@ def raised(words, project):
         ("demo-cubin version 1.0 does not match demo version 2.0", ["library-version-mismatch"]),
         ("'pool' requires 'torch-scatter'", ["extension-not-built"]),
         ("No kernel fits:\n  it needs compute capability 9.0 or later", ["cuda-arch-mismatch"]),
+        ("This kernel requires A100 GPUs", ["cuda-arch-mismatch"]),
+        ("GPU support is not enabled", ["gpu-code-missing"]),
+        ("ROCM_HOME is not set", ["rocm-unsupported"]),
         ("Bad input\nWARNING: OpenBLAS was not found", []),
         ("'plot' requires 'matplotlib'", []),
         ("This requires the NCCL backend", []),
@@ -125,6 +128,21 @@ def test_package_that_is_known_for_its_ops(code, expected, project):
     project.write({f"{each}/__init__.py": "" for each in ("spconv", "jaxlib", "plain")})
     project.write({"script.py": "selective_scan_fn = None\nselective_scan_fn(1)"})
     assert codes(python_says(code, project.folder))[:1] == [expected] * bool(expected)
+
+
+@pytest.mark.parametrize(
+    ("condition", "expected"),
+    [
+        ("torch_version >= (2, 1)", "framework-version-mismatch"),
+        ("CUDA_HOME is not None", "cuda-not-found"),
+        ("os.path.exists('op.so')", "extension-not-built"),
+        ("os.path.exists('cat.png')", None),
+    ],
+)
+def test_assertion_without_words(condition, expected, project):
+    start = "import os\ntorch_version, CUDA_HOME = (1, 0), None"
+    project.write({"setup.py": f"{start}\nassert {condition}"})
+    assert codes(python_says("import setup", project.folder))[:1] == [expected] * bool(expected)
 
 
 def test_directive_that_the_compiler_quoted(project):

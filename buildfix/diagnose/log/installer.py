@@ -20,13 +20,14 @@ from buildfix.plan.legacy import is_restored
 from buildfix.system.installed_packages import normalised, package_of, path_of_url
 
 MENDED_WHILE_BUILDING = {
-    *("build-isolation", "ninja-not-found", "compiler-out-of-memory", "host-compiler-unsupported"),
-    *("cuda-not-found", "cuda-arch-mismatch", "cxx-standard-too-low", "cxx11-abi-mismatch"),
-    "link-order",
+    *("build-isolation", "ninja-not-found", "compiler-out-of-memory", "cuda-not-found"),
+    *("cuda-arch-mismatch", "cxx11-abi-mismatch", "link-order"),
 }
 # `buildfix install` mends these only where the finding matches, or has a name that it restores.
 PARTLY_MENDED = {
     "removed-api": "`buildfix install`",
+    "host-compiler-unsupported": "^(?!.*the compiler (?:is older|crashed))",
+    "cxx-standard-too-low": "^(?!.*-std=c99)",
     "missing-include": r"<[a-z_]+>",
     "missing-library": r"cannot find lib(?:cu|tensorflow|torch|c10)",
     # Even the oldest setuptools that it takes refuses some of what earlier ones accepted.

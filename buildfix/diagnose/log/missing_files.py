@@ -17,6 +17,7 @@ from buildfix.diagnose.log.local_machine import LocalMachine
 from buildfix.diagnose.log.missing_modules import NOT_BUILT, explain_absent_op
 from buildfix.diagnose.log.root_message import LoggedMessage
 from buildfix.diagnose.log.submodules import (
+    OFTEN_VENDORED,
     SUBMODULE,
     VENDORED,
     include_folders,
@@ -34,7 +35,7 @@ OF_FRAMEWORK = re.compile(rf"{FRAMEWORK}(?:libs?/)?lib[^/]+$")
 FRAMEWORKS_OWN = re.compile(r"third_party/(eigen3|gpus|absl|tensorflow|xla|tsl|nccl|cub)/")
 # Many projects have headers of their own with such names as cuda_utils.h.
 CUDA_HEADER = re.compile(
-    r".*/gpus/cuda/include/.*|(crt|thrust|cub|nv|cooperative_groups)/.*|cuda/(std/)?\w+"
+    r"(.*/gpus/)?cuda/include/.*|(crt|thrust|cub|nv|cooperative_groups)/.*|cuda/(std/)?\w+"
     r"|(cuda(_(runtime|device_runtime|profiler)(_api)?|_[fb][pf]\d+|_\w+_(interop|types)|[A-Z]\w+)?"
     r"|cuda_(occupancy|pipeline|awbarrier)|cuComplex|nvrtc|mma|cooperative_groups"
     r"|cu(blas|sparse|solver|fft|rand)(?!_util|_helper|_wrapper)\w*"
@@ -155,7 +156,9 @@ def explain_header(
         return candidates([SUBMODULE, "header-not-found"], evidence, message)
     if not owners:
         fix = "Install the development package that has it, or add its folder with -I or CPATH."
-        return candidates(["header-not-found"], evidence, message, fix)
+        may_be_vendored = OFTEN_VENDORED.match(header) and not machine.is_this_machine
+        codes = ["header-not-found", *[SUBMODULE] * bool(may_be_vendored)]
+        return candidates(codes, evidence, message, fix)
     process = next(filter(None, map(machine.process, owners)), None)
     if not (process and process.facts):
         return candidates(

@@ -18,7 +18,8 @@ SUBMODULE = "submodule-missing"
 VENDORED = re.compile(
     r"(?i)(?:^|[/ '])(?:(?:thi|3)rd.?party|extern(?:als?)?|submodules|dep(?:endencie)?s)/"
 )
-USUALLY_VENDORED = ("glm", "cutlass", "cute")
+USUALLY_VENDORED = ("glm", "cutlass", "cute", "tiny-cuda-nn", "kittens.cuh")
+OFTEN_VENDORED = re.compile("(?:Eigen|fmt|pybind11|nlohmann|spdlog|dlpack|dmlc)/|nanoflann|stb_")
 
 
 def include_folders(line: LogLine) -> list[str]:

@@ -17,6 +17,7 @@ MISSING_PACKAGE = re.compile(
     # Python 2 puts no quotes around a name, and starts it at the first part that is missing.
     r"No module named '(\w+)'$|No module named (\w+)[\w.]*$"
     r"|Module '(\w+)' is missing|Could NOT find (?:Py)?(\w+)"
+    r"|metadata was found for (\w+)$"
     r"|package configuration file provided by\s+\"(\w+)\""
 )
 
@@ -48,6 +49,7 @@ def _missing_framework(line: LogLine) -> ParsedMessage | None:
 RULES = (
     Rule("No module named", _missing_framework),
     Rule("Could NOT find", _missing_framework),
+    Rule("No package metadata", _missing_framework),
     Rule("' is missing", _missing_framework),
     Rule("package configuration file", _missing_framework),
 )

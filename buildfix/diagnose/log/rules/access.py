@@ -89,7 +89,7 @@ GUESSES = (
         for reason, fix in FIXES.items()
         if fix != PATH and reason.isascii()
     ),
-    Symptom("Permission denied", r"^ninja: error: ", "file-access", fix=PERMISSION),
+    Symptom("Permission denied", r"^(?:ninja: )?error: ", "file-access", fix=PERMISSION),
     Symptom(
         ".sh: Permission denied",
         r"(?P<script>\S+\.sh): Perm",

@@ -177,7 +177,7 @@ SYMPTOMS = (
         "the build reads its version from git, and the sources are not a clone.",
         "Get them with git clone, or set SETUPTOOLS_SCM_PRETEND_VERSION to the version.",
     ),
-    Symptom("bad $-escape", "", "unsupported-path"),
+    Symptom("build.ninja:", r"bad \$-escape|expected build command name", "unsupported-path"),
     Symptom(
         "A single input file is required",
         "nvcc fatal",
@@ -240,6 +240,37 @@ SYMPTOMS = (
     Symptom("git submodule ", r"(?i)(?:error|did you|forg[eo]t|please).*git submodule", SUBMODULE),
 )
 GUESSES = (
+    *(
+        Symptom(
+            text,
+            pattern,
+            f"source-not-found {SUBMODULE}",
+            "the build was started in a folder that has no {absent}.",
+            "Start it in the folder that the project's README names.",
+        )
+        for text, pattern in (
+            ("can't open file", r"file '(?:[^']*/)?(?P<absent>setup\.py)'"),
+            (".sh: No such file", r"sh: (?P<absent>\S+\.sh): No such"),
+            ("error: package directory", r"directory '(?P<absent>[^']+)' does not exist"),
+            ("no makefile found", "no (?P<absent>makefile)"),
+        )
+    ),
+    *(
+        Symptom(
+            text, rf"(?:{pattern})(?:[^\s']*/)?(?:thi|3)rd.?party/", f"{SUBMODULE} source-not-found"
+        )
+        for text, pattern in (
+            ("[Errno 2] No such", r"directory: '(?![^']*\.(?:o|a|so|html|ninja)'|.*\\|.*/build/)"),
+            ("include could not find", r"file:\n+"),
+        )
+    ),
+    Symptom(
+        "/lock'",
+        r"No such file.*_extensions/\S+/lock'",
+        "file-access",
+        "another process has removed the lock of the op's build folder.",
+        "Delete that folder, and import the op once in a single process.",
+    ),
     Symptom(
         "Program'",
         r"^'[A-Z]:[\\/]Program'",
@@ -251,7 +282,7 @@ GUESSES = (
         "InvalidVersion: ",
         r"Invalid version: '\d",
         TOOL,
-        "setuptools is too new for this package, and refuses its version number.",
+        "setuptools is too new for this package, and refuses a version that it once accepted.",
         "Run: pip install 'setuptools<66', and then build with --no-build-isolation.",
     ),
     Symptom(

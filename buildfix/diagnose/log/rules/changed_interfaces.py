@@ -11,7 +11,7 @@ CHANGED = "changed"
 MISFIT = re.compile(
     r"no matching (?:member )?(?:function|constructor)|no instance of (?:overloaded|constructor)"
     r"|too (?:few|many) arguments|read-only member|marked 'override'|is (?:private|protected)"
-    r"|is inaccessible|use of deleted function"
+    r"|is inaccessible|use of deleted function|use of incomplete type"
 )
 SUBJECT = re.compile(r"""['"](?:[^'"(]* )?(?P<name>\w+(?:::\w+)+)[('"<&*]""")
 CONVERSION = re.compile(r"invalid initiali[sz]ation|(?:not|invalid|no (?:\w+|\w+ \w+-\w+)) conver")

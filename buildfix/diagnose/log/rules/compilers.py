@@ -28,20 +28,24 @@ DIAGNOSTIC = re.compile(
 # A quoted error can lack its file and line, and an error about a header from -include has none.
 WITHOUT_LOCATION = re.compile(r"(?P<source>)(?:[Ff]atal error[ \w]{0,6}|^error): +(?P<text>.*)")
 HEADER = re.compile(
-    r"(?P<gcc>[\w./+-]+(?:\.\w+)?)(?: ?: (?!.*')| [Nn]o such file)"
+    r"(?P<gcc>[\w./+-]+)(?<!\.obj)(?<!\.o)(?<!\.py)(?<!\.txt)(?: ?: (?!.*')| [Nn]o such file)"
     r"|'(?P<clang>\S+)' file not found"
     r"|cannot open source file \"(?P<nvcc>\S+)\"|[^':]+: '(?P<msvc>\S+)': No such"
 )
 NEWER_NAMES = (
     r"optional|nullopt|string_view|variant|monostate|byte|any|in_place\w*|apply|void_t|invoke\w*"
     r"|\w+_[vt]|(con|dis)junction|negation|bool_constant|make_unique|\w*_sequence\w*|span|ranges|filesystem"
+    r"|clamp|is_trivially_\w+"
 )
 NEWER_NAME = re.compile(rf"""['"](std::)?({NEWER_NAMES})['"]""")
 NEEDS_FLAG = r"(?:only available|requires at least).{0,60}-std="
 ASKS_FOR_STANDARD = re.compile(
     r"^#error.*(C\+\+ ?(11|14|17|20|23|2011)\b|too old version of (GCC|Clang))"
-    rf"|{NEEDS_FLAG}|is a C\+\+\d\d extension"
+    rf"|{NEEDS_FLAG}|is a C\+\+\d\d extension|requires compiler flag '/std:|in C\+\+98 mode"
+    r"""|identifier ['"]nullptr|^'(?:nullptr|constexpr)' (?:was not|does not)"""
+    r"|'auto' type specifier without trailing"
 )
+REFUSAL = re.compile("#error|static.assert(?:ion)? failed")
 TOO_LOW = "cxx-standard-too-low"
 FRAMEWORK_HEADER = re.compile(
     rf"-packages[/\\](?:{'|'.join(frameworks.known())})\w*[/\\](?:lib/)?include[/\\]"
@@ -49,12 +53,18 @@ FRAMEWORK_HEADER = re.compile(
 C_LIBRARY_HEADER = re.compile(
     r"/usr/include/(?:(?:\w+-linux-gnu/)?(?:bits|sys)/|(?:std\w+|string|wchar|math|unistd)\.h)"
 )
+MSVC_HEADER = re.compile(r"[\\/]MSVC[\\/][\d.]+[\\/]+include")
+CUDA_HEADER = re.compile(r"/(?:cuda[\d.-]*|targets/[\w-]+)/(?:bin/\.\./)?include/|\.cudafe1\.stub")
+CHANGED_IN_PYTHON = re.compile(
+    r"\b(?:_Py[A-Z]\w+|Py(?:Frame|Code|Long)Object|PyCode_New\w*|PyThreadState"
+    r"|Py_(?:SIZE|TYPE|REFCNT)(?=\(\w+\) =[^=]))"
+)
 HIP_SOURCE = re.compile(r"(?:\.hip|_hip\.\w+)$|/rocm[\d.-]*/include/")
 ROCM = "rocm-unsupported"
 # gcc reports these, but about the code that nvcc has rewritten.
 REWRITTEN_BY_NVCC = re.compile(
     r"invalid static_cast|expected template-name before|body of constexpr function"
-    r"|mismatched argument pack|parameter packs not"
+    r"|need 'typename'|mismatched argument pack|parameter packs not"
 )
 SOURCE_SUFFIX = r"\.(?:c|cc|cpp|cxx|cu)"
 # A mistake in the op's own code shows in the template that it misuses.
@@ -62,6 +72,7 @@ MISUSE = re.compile(r"static assert|no match|no instance|incomplete type|deleted
 SYNTAX_ERROR = re.compile(
     r"^expected |constexpr|internal compiler error|may not be initialized|in-class initializer"
     r"|invalid static_cast|template template parameter|expansion pattern|parameter packs"
+    r"|need 'typename'|'std': ambiguous|cannot be specialized|is not a member of 'std'"
 )
 
 
@@ -108,22 +119,32 @@ def _cause(match: re.Match[str], line: LogLine) -> ParsedMessage | None:
         return ParsedMessage("plain", [TOO_LOW])
     if header and re.search(r"file not found|No such file", text):
         return ParsedMessage("header", subject=name)
-    if (directive or text.startswith("#error")) and (refusal := topic(text, line)):
+    if (directive or REFUSAL.match(text)) and (refusal := topic(text, line)):
         # The compiler stopped here, so no later error may come first.
         return replace(refusal, is_guess=False)
     if re.search(rf"note: .*{NEEDS_FLAG}", line.after(600).partition("error")[0]):
         return ParsedMessage("plain", [TOO_LOW])
-    if re.search(r"std|absl", text) and NEWER_NAME.search(text):
-        has_note = re.search(r"C\+\+\d\d", line.after(600))
-        if has_note or "/include/" in match["source"]:
-            return ParsedMessage("plain", [TOO_LOW])
+    is_newer = re.search(r"std|absl", text) and NEWER_NAME.search(text)
+    if is_newer and (re.search(r"C\+\+\d\d", line.after(600)) or "/include/" in match["source"]):
+        return ParsedMessage("plain", [TOO_LOW])
     return (
         removed_api(text.replace('"', "'"), quote="'")
         or _in_installed_header(match["source"], text, line)
         or dialect_of_gcc(text, line)
         or undeclared_name(text, match["source"], line)
         or changed_interface(text, match["source"])
+        or _of_python(f"{text} {line.next_line}")
+        or (ParsedMessage("plain", [TOO_LOW, "missing-include"]) if is_newer else None)
     )
+
+
+def _of_python(text: str) -> ParsedMessage | None:
+    """`text` is an error with the line of source that it quotes."""
+    if not (name := CHANGED_IN_PYTHON.search(text)):
+        return None
+    message = f"the code uses {name[0]} as another Python has it."
+    fix = "Build for the Python that the code was written for, or take a release for this one."
+    return ParsedMessage("plain", ["python-version-mismatch"], message=message, fix=fix)
 
 
 def _under_rocm(header: str) -> ParsedMessage:
@@ -149,7 +170,12 @@ def _absent_file(name: str, includer: str) -> ParsedMessage:
 def _in_installed_header(source: str, text: str, line: LogLine) -> ParsedMessage | None:
     """These headers are valid C++, so a syntax error in them is the compiler's doing."""
     is_nvcc = bool(re.search(r"nvcc|\.cu\b", line.before(4000))) or f"{source}(" in line.text
-    is_system = "/include/c++/" in source or C_LIBRARY_HEADER.search(source)
+    if CUDA_HEADER.search(source) and re.search(r"undefined|not declared|^macro ", text):
+        message = "the build mixes the headers of two toolkits, or has a CCCL that does not fit."
+        fix = "Leave only one toolkit on PATH, CPATH and CUDA_HOME; `buildfix doctor` lists them."
+        return ParsedMessage("plain", ["cuda-version-mismatch", HOST], message=message, fix=fix)
+    is_of_msvc = MSVC_HEADER.search(line.text) and "): error: " in line.text
+    is_system = "/include/c++/" in source or C_LIBRARY_HEADER.search(source) or is_of_msvc
     is_nvcc = is_nvcc or bool(REWRITTEN_BY_NVCC.search(text))
     if is_nvcc and is_system and not MISUSE.search(text):
         message = "nvcc and the host compiler do not agree about the standard library."
@@ -179,9 +205,18 @@ SYMPTOMS = (
     ),
     Symptom("signal 9", "(?:terminated with|died due to) signal 9", MEMORY),
     Symptom("(Killed)", "", MEMORY),
+    Symptom("Signals.SIGKILL", r"'(?:ninja|cmake|make)'.*died with", MEMORY),
+    Symptom("exit code: -9", "", MEMORY),
     Symptom("out of heap space", "", MEMORY),
     Symptom("Cannot allocate memory", r"(?:posix_spawn|fork): Cannot|\[Errno 12\]", MEMORY),
     Symptom("fork: Resource temporarily", "", MEMORY, "the system lets no more compilers start."),
+    Symptom(
+        "internal compiler error",
+        r"/include/.*:\d+: internal compiler error(?!: Killed)",
+        f"{HOST} {MEMORY}",
+        "the compiler crashed on an installed header.",
+        "Build with another release of the compiler, and name it with CC and CXX.",
+    ),
     Symptom("-fopenmp'", "error: unsupported option", "openmp-unavailable"),
     Symptom("host compiler", r"nvcc fatal.*(?:Unsupported host|is not supported)", HOST),
     Symptom("Unexpected compiler version", "STL100.*expected CUDA", HOST),

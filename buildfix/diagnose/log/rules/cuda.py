@@ -16,7 +16,7 @@ TOO_OLD = (
     "Leave the oldest architectures out, or guard the code with __CUDA_ARCH__.",
 )
 NO_CODE = "the library has no code for this GPU."
-NUMBERED_ERROR = r"(?i)cuda[\w ]{0,20}(?:error|failed)\W+(?:code\W+)?"
+NUMBERED_ERROR = r"(?i)cuda[\w ]{0,20}(?:error|failed)\W+(?:with error )?(?:code\W+)?"
 ERROR_NUMBERS = {"8|48|98|209": f"{ARCH} {VERSION}", "35|222|803|804": VERSION, "38|100": NO_GPU}
 """The values of cudaError_t, from before and after CUDA 10.1 renumbered them."""
 
@@ -61,6 +61,9 @@ SYMPTOMS = (
     ),
     Symptom("not supported on .target", "", ARCH),
     Symptom("namespace name", r"must be a.*\n.*\b(?:nvcuda\b|wmma::)", ARCH, *TOO_OLD),
+    Symptom("generate-code", r"nvcc fatal.*(?:Unknown arch|missing code)", ARCH),
+    Symptom("not supported in the installed CUDA driver", "", VERSION, *OLD_DRIVER),
+    Symptom("no operator ", r"\n.*types are: (__nv_bfloat162?) \S+ \1\b", ARCH, *TOO_OLD),
     Symptom("no kernel found to launch", "", ARCH, NO_CODE),
     Symptom("Arch conditional MMA instruction", "", ARCH, NO_CODE),
     Symptom(", but was built for sm", "", ARCH, NO_CODE),
@@ -95,7 +98,9 @@ SYMPTOMS = (
     Symptom("__CUDACC_VER__ is no longer", "", VERSION, "the code is for a CUDA before 9."),
     Symptom(
         "Unknown option ",
-        r"option '?-*(?:generate-dependencies-with-compile|compress-mode)"
+        r"option '?-*(?:generate-dependencies-with-compile|compress-mode|extended-lambda"
+        r"|static-global-template-stub|allow-unsupported-compiler|forward-unknown|diag-suppress"
+        r"|split-compile|list-gpu)"
         r"|nvcc fatal.*option '-*threads'",
         VERSION,
         "this nvcc is too old to know one of the build's options.",
@@ -142,6 +147,8 @@ SYMPTOMS = (
 )
 
 GUESSES = (
+    Symptom("The CUDA compiler identification is unknown", "", f"{NO_TOOLKIT} {HOST}"),
+    Symptom("[Errno 2", r"directory: '\S*(?:/cuda[\d.-]*/version\.\w+|/bin/nvcc)'", NO_TOOLKIT),
     Symptom("CUDA unknown error", "", NO_GPU, "CUDA does not start on this machine."),
     Symptom("failed on 1st step", "cudaErrorInvalidDevice", f"{ARCH} {VERSION}", NO_CODE),
     Symptom("CUDA Setup failed", "", f"library-not-found {VERSION} extension-not-built"),

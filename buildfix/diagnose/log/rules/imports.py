@@ -70,6 +70,8 @@ def _no_module(line: LogLine) -> ParsedMessage | None:
         parsed = ParsedMessage("plain", [NOT_BUILT], message=message, fix=fix, is_guess=True)
         # A program that only prints this goes on without the package.
         return replace(parsed, is_remark=not re.search("^No module|Error", line.text))
+    # A build makes a package's compiled part, and often the file with its version.
+    is_named = is_named or (is_op_package(top) and inner in ("version", "backend"))
     if is_op_package(top) and not (is_named or is_part_of(top, importer)):
         return _other_release(match["module"])
     if is_named or is_companion(top, importer) or (inner and is_part_of(top, importer)):
@@ -227,7 +229,12 @@ GUESSES = (
         WRAPPER,
         "the Python code calls {function} with other arguments than the compiled op takes.",
     ),
-    Symptom("DLL load failed", "procedure could", "framework-version-mismatch library-not-found"),
+    Symptom(
+        "DLL load failed",
+        "procedure|Prozedur|procédure|proceso|процедура|指定的程序|プロシージャ|프로시저",
+        "framework-version-mismatch library-not-found",
+    ),
+    Symptom("procedure entry point", "", "framework-version-mismatch library-version-mismatch"),
     Symptom("DLL load failed", "", "library-not-found framework-version-mismatch"),
     Symptom("exception: code 0xc0000139", "", "framework-version-mismatch library-not-found"),
     Symptom("[WinError 127]", "", "framework-version-mismatch library-not-found"),

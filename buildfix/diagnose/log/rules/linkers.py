@@ -100,7 +100,8 @@ def _translated_with_line_number(line: LogLine) -> ParsedMessage | None:
 SYMPTOMS = (
     Symptom("Undefined reference to '", "nvlink", "missing-device-link"),
     Symptom("Unresolved extern function", "", "missing-device-link"),
-    Symptom("multiple definition of", "", "duplicate-definition"),
+    Symptom("ultiple definition of", "", "duplicate-definition"),
+    Symptom("error LNK2005", "", "duplicate-definition"),
     Symptom("duplicate symbol", "", "duplicate-definition"),
     *(
         Symptom(

@@ -176,6 +176,12 @@ RULES = (
         _not_found,
     ),
     rule("Library not loaded: ", r"Library not loaded: (?:@rpath/)?(?P<library>\S+)", _not_found),
+    rule(
+        "dlopen(",
+        r"dlopen\((?P<library>[^,]+),[^)]*\): (?!.*mach-o)(?:image not|tried: [^,]*no such)",
+        _not_found,
+    ),
+    rule("[Errno 2] No such", r"^FileNotFound.*: '(?P<library>[^']*/[^']*\.so)'$", _not_found),
     rule(" => not found", r"(?<!\S)(?P<library>\S+) => not found", _not_found),
     *(
         rule(

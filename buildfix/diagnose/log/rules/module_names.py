@@ -11,19 +11,20 @@ from buildfix.diagnose.log.rules.op_packages import is_op_package
 COMPILED_NAME = re.compile(
     r"_+C(?:XX|_\w+)?|_+(?:ext|backend|native|kernels?|ops|lib|cpp)\w*|lib\w+_\w+|(?:cython|cpp)_\w+|csrc|fused(?:_\w+)?"
     r"|c_?(?:lib|ext|ops)|gen_\w+_ops?"
-    r"|(?i:\w*(?:cuda|_gpu|_cpu|_cpp|_ext|_extension|_kernels?|_plugin|_backends?|_bindings?|_c|_cu|_so)(?:_\w+)?)|\w+Backend"
+    r"|(?i:\w*(?:cuda|_gpu|_cpu|cpp|_cc|_ext|_extension|_kernels?|_plugin|_backends?|_bindings?|_c|_cu|_so)(?:_\w+)?)|\w+Backend"
 )
 """What authors call a compiled module."""
-COMPILED_TOP_NAME = re.compile(r"_+[a-z]\w+|\w+(?:_ops?|[a-z]Ops?)|(?:[A-Z][a-z]+){3,}")
+COMPILED_TOP_NAME = re.compile(r"_+[a-z]\w+|\w+(?:_ops?|_OPS?|[a-z]Ops?)|(?:[A-Z][a-z]+){3,}")
 """Names that suggest a compiled module only outside any package."""
 KERNEL_WORDS = re.compile(
     r"(?i)(?:^|[._])(?:rasteriz\w+|knn|attn|nms|chamfer|dcn(?:v\d)?|roi_?(?:align|pool)\w*"
     r"|deform\w*|pointops\d?|conv1d|upfirdn2d|fused|gemm|layer_?norm|rms_?norm|voxeli[sz]\w+"
-    r"|ball_query|iou\d?d?|raymarch\w*|corr(?:elation)?|selective_scan)(?:$|[._])"
+    r"|ball_query|iou\d?d?|raymarch\w*|corr(?:elation)?|selective_scan|grouping|subsampling|searchsorted|monotonic_align|nearest_neighbors"
+    r"|msda)(?:$|[._])"
 )
 """What ops compute. A module with such a word in its name most often has to be compiled."""
 FOLDER_OF_OPS = re.compile(
-    r"\.(?:_ext|cuda|csrc|ops|kernels|lib)\.\w+$|\.(?:_ext|build|bindings)\b|\.cuda$"
+    r"\.(?:_ext|cuda|csrc|ops|kernels|lib)\.\w+$|\.(?:_ext|build|bindings)\b|\.cuda$|(?:^|\.)cpp_\w+\."
 )
 VENDORED_MODULE = re.compile(
     r"(?i)(?:^|\.)(?:(?:thi|3)rd_?party|external|submodules|dependencies)\.\w"
@@ -49,7 +50,9 @@ def suggests_op(module: str) -> bool:
     stem = re.sub(r"^lib|_", "", last.lower())
     is_namesake = "." in module and len(stem) > 2 and stem in top.lower().replace("_", "")
     # A package's compiled part may also be a module beside it, as `demo_engine`.
-    is_beside = "_" in top and is_op_package(top.partition("_")[0])
+    is_beside = "_" in top and any(
+        map(is_op_package, (top.partition("_")[0], top.rpartition("_")[0]))
+    )
     hints = (KERNEL_WORDS.search(module), FOLDER_OF_OPS.search(module), is_beside)
     return is_namesake or any(hints) or bool(COMPILED_TOP_NAME.fullmatch(top))
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 OP_PACKAGES = frozenset(
     """
     apex awq bitsandbytes bmtrain byteps causal_conv1d cc_torch chamferdist ctcdecode cubvh cumm
-    curobo deep_ep deep_gemm deepspeed detectron2 dgl diff_gaussian_rasterization diso
+    curobo curope deep_ep deep_gemm deepspeed detectron2 dgl diff_gaussian_rasterization diso
     droid_backends emd exllama exllamav2
     fast_hadamard_transform fbgemm_gpu flash_attn flash_mla flashinfer fmoe freqencoder frnn
     gridencoder gsplat hashencoder horovod inplace_abn kaldifeat kaolin lietorch mamba_ssm
     maskrcnn_benchmark megablocks minkowskiengine mmcv natten nerfacc neural_renderer nunchaku
-    nvdiffrast pointnet2 pyg_lib pytorch3d resample2d rotary_emb sageattention sgl_kernel
+    nvdiffrast pcdet pointnet2 pyg_lib pytorch3d resample2d rotary_emb sageattention sgl_kernel
     shencoder soft_renderer sparseconvnet spatial_correlation_sampler spconv tensorflow_addons
     tensorflow_io tensorflow_text tinycudann torch_batch_svd torch_cluster torch_scatter
     torch_sparse torch_spline_conv torchmcubes torchsparse transformer_engine tutel warp_rnnt

@@ -37,6 +37,17 @@ GUESSES = (
             ("cannot import name", rf"name '(?P<name>\w+)' from '(?P<module>{CHANGED_MODULES})'"),
         )
     ),
+    *(
+        Symptom(
+            text, pattern, OTHER_PYTHON, "the code was written for another Python.", CHANGE_PYTHON
+        )
+        for text, pattern in (
+            ("'type' object is not subscriptable", ""),
+            ("for |: ", r"for \|: '(?:type|types\.GenericAlias)'"),
+            ("Missing parentheses in call to", "SyntaxError"),
+            ("async=", r"\n(?:[~^]+\n)?SyntaxError"),
+        )
+    ),
     Symptom(
         "locals()[",
         r"\n(?:[~^]+\n)?KeyError",

@@ -7,8 +7,8 @@ from itertools import takewhile
 
 from buildfix.diagnose.log.reader import LogLine
 from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule
-from buildfix.diagnose.log.rules.topics import topic
-from buildfix.diagnose.log.tracebacks import STATEMENT, traceback_of
+from buildfix.diagnose.log.rules.topics import FRAMEWORK, topic
+from buildfix.diagnose.log.tracebacks import STATEMENT, last_statement, traceback_of
 
 EXCEPTION = re.compile(
     r"(?:\w(?:Error|Exception)|^Exception|^ERROR|^FATAL|Exception Message):[* ]*(?P<text>.{0,400})"
@@ -20,6 +20,15 @@ NEXT_MESSAGE = re.compile(
     r"|[\w.]*(?:Error|Exception|Warning|error|ERROR|WARNING|note|hint):"
     r"|\[[A-Z]+\]|\S+\.py:\d|[IWE]\d{4} "
 )
+ASSERTED = {
+    r"(?i)cuda_?(?:home|path)|nvcc": "cuda-not-found",
+    r"cuda\.is_available": "gpu-not-visible cuda-not-found",
+    r"\.is_cuda\b": "gpu-not-visible",
+    r"(?i)cuda.{0,3}version|version\.cuda": "cuda-version-mismatch",
+    r"sys\.version": "python-version-mismatch",
+    rf"(?i)(?:{FRAMEWORK}|\btf)[._]+ver": "framework-version-mismatch",
+    r"(?:exists|is_?file)\(.*\.so\b": "extension-not-built",
+}
 UNSET = re.compile(r"(?:Type|Attribute)Error: .*NoneType|KeyError: ")
 TOOLKIT = re.compile(r"(?i)cuda_?(?:home|dir|path|root|version)|nvcc")
 
@@ -37,6 +46,15 @@ def _rest_of_message(line: LogLine) -> str:
     return " ".join(takewhile(lambda each: not NEXT_MESSAGE.match(each), lines)).strip()
 
 
+def _failed_assertion(line: LogLine) -> ParsedMessage | None:
+    """An assertion with no message is read by what it tests."""
+    statement = last_statement(line)
+    if line.text.rstrip(": ") != "AssertionError" or not statement.startswith("assert "):
+        return None
+    codes = next((codes for each, codes in ASSERTED.items() if re.search(each, statement)), "")
+    return ParsedMessage("plain", codes.split(), is_guess=True) if codes else None
+
+
 def _unset_toolkit(line: LogLine) -> ParsedMessage | None:
     """A setup.py seldom tests whether the toolkit's folder is known before it uses that."""
     statements = STATEMENT.findall(traceback_of(line))[-2:]
@@ -50,6 +68,7 @@ def _unset_toolkit(line: LogLine) -> ParsedMessage | None:
 
 
 RULES = (
+    Rule("AssertionError", _failed_assertion),
     *(Rule(trigger, _unset_toolkit) for trigger in ("NoneType", "KeyError: ")),
     *(Rule(trigger, _refusal) for trigger in TRIGGERS),
 )

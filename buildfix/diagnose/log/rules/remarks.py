@@ -37,4 +37,13 @@ def _remark(line: LogLine) -> ParsedMessage | None:
     return None
 
 
-RULES = tuple(Rule(each, _remark) for each in TRIGGERS)
+def _failed_build(line: LogLine) -> ParsedMessage | None:
+    if not re.search("plugin|extension", line.text):
+        return None
+    codes = ["extension-not-built", "compiler-not-found", "cuda-not-found"]
+    message = "the build at the first use failed, and the package hid why."
+    fix = "Start the program with `buildfix run --` to see why the build fails."
+    return ParsedMessage("plain", codes, message=message, fix=fix, is_guess=True, is_remark=True)
+
+
+RULES = (*(Rule(each, _remark) for each in TRIGGERS), Rule("... Failed!", _failed_build))

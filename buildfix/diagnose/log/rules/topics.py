@@ -37,10 +37,10 @@ ABSENT_BEFORE = (
 )
 UNUSABLE = (
     r"(?:(?:not|n't) (?:\w+ )?|to be )(?:installed|loaded|found|imported|avail|exist)|unavailable"
-    r"|(?:(?:failed|unable) to|not|n't|error) (?:import|load|find)|is missing"
+    r"|(?:(?:fail(?:ed)?|unable) to|not|n't|error) (?:import|load|find)|is missing"
 )
 
-FRAMEWORK = "(?:py)?(?:{})(?:paddle|lib|vision|audio|_xla)?".format("|".join(frameworks.known()))
+FRAMEWORK = "(?:py)?(?:{})(?:paddle|lib)?".format("|".join(frameworks.known()))
 COMPILER = r"(?:msvc|gcc|g\+\+|c(?:\+\+)? compiler|visual [cs]\w*)"
 TOOL = r"(?:cmake|bazel|swig|setuptools|cython(?! comp)|wheel package|pybind11|mpic(?:c|xx))"
 LIBRARY = (
@@ -117,6 +117,12 @@ TOPICS = (
         ),
     ),
     Topic(
+        "rocm-unsupported cuda-not-found",
+        (_absent(r"rocm(?:_home|_path| runtime)|hipcc"),),
+        "the framework is built for ROCm, and the build finds no ROCm.",
+        "For AMD's GPUs, install ROCm. For NVIDIA's, install a CUDA build of the framework.",
+    ),
+    Topic(
         "rocm-unsupported",
         (r"\b(?:rocm|hip|amd)\b", f"{UNSUPPORTED}|not compatible", r"^(?!.*(?:\d\.\d|gfx))"),
         "the package does not support ROCm.",
@@ -125,7 +131,10 @@ TOPICS = (
     Topic("cxx11-abi-mismatch", ("cxx11.?abi", DIFFERS)),
     Topic(
         "cuda-version-mismatch",
-        (rf"{FRAMEWORK} (?:\w+ ){{0,3}}(?:not support|be built with|not built with) cuda",),
+        (
+            rf"{FRAMEWORK} (?:\w+ ){{0,3}}(?:not support|be built with|not built with"
+            rf"|not linked with support for) cuda|installed cpu.version {FRAMEWORK}",
+        ),
         "the installed framework is a CPU build.",
         "Install a CUDA build of the framework.",
     ),
@@ -138,7 +147,8 @@ TOPICS = (
     Topic(
         ARCH,
         (
-            r"(?:compute|current|with|has) capabilit|\bsm_?\d\d|ampere|hopper|(?:cuda|gpu) arch",
+            r"(?:compute|current|with|has) capabilit|\bsm_?\d\d|(?:cuda|gpu|device) arch"
+            r"|\b(?:turing|ampere|hopper|blackwell|[ahv]100)\b",
             f"support|unknown|requir|compatible|not avail|{BUILT_WITH}|{TOO_OLD}",
         ),
     ),
@@ -147,7 +157,7 @@ TOPICS = (
         (rf"(?:requires|installed version is) .{{0,30}}build of {FRAMEWORK}{VERSION}",),
     ),
     Topic("cuda-version-mismatch", (r"(?:cuda|nvcc)(?:\D{0,25}\d+\.\d| 1\d\b)", TOO_OLD)),
-    Topic("framework-version-mismatch", _other_version(FRAMEWORK)),
+    Topic("framework-version-mismatch", _other_version(f"{FRAMEWORK}(?:vision|audio|_xla)?")),
     Topic(
         "framework-version-mismatch",
         (rf"\b{FRAMEWORK}\b", "version|runtime", f"{DIFFERS}|but found|outdated|upgrade"),
@@ -195,7 +205,11 @@ TOPICS = (
     ),
     Topic(
         "gpu-not-visible",
-        (r"(?:must be|requires?|expected) (?:an? |on )?cuda (?:tensor|device)",),
+        (
+            r"(?:must be|requires?|expected|only(?: supports?)?) (?:an? |on )?"
+            r"cuda (?:tensor|device)"
+            r"|is_cuda\(\) to be true|only (?:cuda|gpu) (?:is )?supported",
+        ),
         "the op was given tensors on the CPU, as it is if the framework sees no GPU.",
     ),
     Topic("gpu-not-visible", (r"no cuda devices?\b",)),
@@ -234,7 +248,9 @@ TOPICS = (
         "gpu-code-missing cuda-not-found",
         (
             r"(?:re-?|not |n't )(?:been )?(?:buil[dt]|compile|install).{0,40}with (?:cuda|gpu)"
-            r"|(?:buil[dt]|compiled|installed) (?:without (?:cuda|gpu)|with cpu.only)",
+            r"|(?:buil[dt]|compiled|installed) (?:without (?:cuda|gpu)|with cpu.only)"
+            r"|(?:cuda|gpu) (?:support|version) (?:is )?not (?:avail|enabled)|cuda is not enabled"
+            r"|cpu.only build",
         ),
     ),
     Topic(

@@ -62,6 +62,7 @@ MESSAGES = [
     for each in (
         rf"{NAME}:? (?:is not a member of|in namespace) {SCOPE}",
         rf"{SCOPE}(?: \{{aka [^}}]*\}})? has no member (?:named )?{NAME}",
+        rf"{NAME}: +不是{SCOPE}的成员",
         rf"no (?:member|type|template) named {NAME} in (?:namespace )?{SCOPE}",
         rf"{NAME} (?:was not declared|has not been declared|does not name a type|undeclared)",
         rf"(?:identifier|unknown type name) {NAME}",
@@ -75,7 +76,10 @@ CUDA_NAME = re.compile(
     r"|(__)?nv_\w+|__(u?short_as_)?(half|bfloat16|float2|shfl|ballot|ldg)\w*|(cub|thrust|nvcuda)::\w+"
     r"|cooperative_groups::\w+|cudaDeviceProp::\w+"
 )
-FOR_NEWER_GPUS = re.compile(r"__(?:bfloat16\w+|float2+bfloat16\w*|(?:low|high)2\w+)|nvcuda")
+FOR_NEWER_GPUS = re.compile(
+    r"__(?:bfloat16\w+|float2+bfloat16\w*|(?:low|high)2\w+|ldg)"
+    r"|nvcuda|atomic\w+_(?:block|system)"
+)
 """CUDA's headers declare these only if the target architecture has them."""
 SUGGESTED_HEADER = re.compile(r"note: '(?:std::)?\w+' is defined in header '<(\w+)>'")
 LIBRARY_NAMES = {

@@ -19,8 +19,11 @@ WRAPPER = re.compile(
     r"|Error (?:compiling objects|building extension)|Failed (?:building|to build)|\] Error \d"
     r"|metadata-generation-failed|legacy-install-failure|Could not build wheels"
 )
-# These errors only follow from one that the log does not show, so they get a hint and no cause.
+# These errors get a hint and no cause, most since they follow from one that the log does not show.
 HINTS = {
+    "multiple rules generate": (
+        "Two sources have the same name but for their suffix, and so the same object. Rename one."
+    ),
     r"\.o(?:bj)?'?: No such file|cannot open input file '.*\.obj'": (
         "That object was never compiled. If you changed the builder's `ninja -v` to "
         "`ninja --version`, undo that: it hides the compiler's error."
