@@ -15,7 +15,7 @@ from buildfix.core.errors import BuildfixError
 from buildfix.core.model import Finding
 from buildfix.diagnose.check.files import Checker
 from buildfix.diagnose.installed import InstalledFrameworks
-from buildfix.diagnose.log import crashes, missing_files, missing_modules
+from buildfix.diagnose.log import crashes, missing_files, missing_libraries, missing_modules
 from buildfix.diagnose.log.candidates import candidates, unsure
 from buildfix.diagnose.log.fragments import read_fragment, read_unbroken
 from buildfix.diagnose.log.local_machine import LocalMachine
@@ -35,8 +35,8 @@ TOOL_ERROR = re.compile(
     r"nvcc |ptxas |\d+ errors? detected|\S*(?:\+\+|gcc|clang|cc1plus|\bcc|\bld|\bcl)[\d.-]* ?: "
 )
 EXPLAINERS = {
-    "library": missing_files.explain_library,
-    "link-library": missing_files.explain_link_library,
+    "library": missing_libraries.explain_library,
+    "link-library": missing_libraries.explain_link_library,
     "header": missing_files.explain_header,
     "folder": missing_files.explain_folder,
     "name": missing_files.explain_name,

@@ -1,4 +1,4 @@
-"""Why a library, a header or a name that a log mentions was not found."""
+"""Why a header, a folder or a name that a log mentions was not found."""
 
 from __future__ import annotations
 
@@ -9,12 +9,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from buildfix import frameworks
-from buildfix.core.cuda_model import DRIVER_LIBRARIES
 from buildfix.core.model import Finding
-from buildfix.diagnose.check.libraries import missing_library, version_cause
 from buildfix.diagnose.log.candidates import candidates, unsure
 from buildfix.diagnose.log.local_machine import LocalMachine
-from buildfix.diagnose.log.missing_modules import NOT_BUILT, explain_absent_op
 from buildfix.diagnose.log.root_message import LoggedMessage
 from buildfix.diagnose.log.submodules import (
     OFTEN_VENDORED,
@@ -24,14 +21,10 @@ from buildfix.diagnose.log.submodules import (
     looks_vendored,
     proven_submodule,
 )
-from buildfix.diagnose.log.tracebacks import FRAMEWORK, IMPORT_FAILED, is_raised_by
 from buildfix.diagnose.symbols.headers import find_declarations
 from buildfix.diagnose.symbols.heuristics import framework_of
-from buildfix.system.binary.identify import framework_named_in
 from buildfix.system.binary.names import Name
 
-NOT_FOUND, VERSION = "library-not-found", "framework-version-mismatch"
-OF_FRAMEWORK = re.compile(rf"{FRAMEWORK}(?:libs?/)?lib[^/]+$")
 FRAMEWORKS_OWN = re.compile(r"third_party/(eigen3|gpus|absl|tensorflow|xla|tsl|nccl|cub)/")
 # Many projects have headers of their own with such names as cuda_utils.h.
 CUDA_HEADER = re.compile(
@@ -55,76 +48,6 @@ HEADERS_THAT_TELL = {
     "omp.h": ("openmp-unavailable", "the compiler lacks OpenMP, and so has"),
     "c10/cuda/impl/cuda_cmake_macros.h": ("cuda-version-mismatch", "a CPU build of torch has"),
 }
-
-
-def explain_library(
-    root: LoggedMessage, evidence: list[str], machine: LocalMachine
-) -> list[Finding]:
-    parsed = root.parsed
-    if (owner := OF_FRAMEWORK.search(parsed.subject)) and not machine.existing(parsed.subject):
-        message = f"{owner['name']} itself lacks {Path(parsed.subject).name}."
-        fix = f"Reinstall {owner['name']}, best in a new environment, until Python imports it."
-        return candidates([IMPORT_FAILED, NOT_FOUND], evidence, message, fix)
-    # The loader names a dependency without its folder, so a path is the op that was asked for.
-    if (
-        parsed.subject.endswith(".so")
-        and "/" in parsed.subject
-        and not machine.existing(parsed.subject)
-    ):
-        return explain_absent_op(root, evidence, machine)
-    name, framework = parsed.subject, framework_named_in([Path(parsed.subject).name])
-    if framework and re.match(rf"lib{framework}[a-z]", name):
-        framework = None  # Such a library as libtorchaudio.so is another package's.
-    other = "framework-version-mismatch" if framework else version_cause(name)
-    for_cuda = ["cuda-version-mismatch"] * bool(framework and re.search("cuda|gpu", name))
-    # A system's libraries have a version in their names, and an op's own have none.
-    other = (other or NOT_BUILT * name.endswith(".so")) if name.startswith("lib") else NOT_BUILT
-    codes = [NOT_FOUND, *for_cuda, *([other] if other and name not in DRIVER_LIBRARIES else [])]
-    codes += ["gpu-not-visible"] * (name in DRIVER_LIBRARIES)
-    # The framework's import loads the CUDA that it has, so the op most often wants another.
-    if other == "cuda-version-mismatch" and name[-1].isdigit() and name not in DRIVER_LIBRARIES:
-        elsewhere = candidates(
-            codes[::-1], evidence, f"the op needs {name}, of another CUDA than this."
-        )
-    elif former := [x.name for x in frameworks.known().values() if name in x.former_libraries]:
-        message = f"the op needs {name}, which only builds of an earlier {former[0]} had."
-        elsewhere = candidates([VERSION, *for_cuda, NOT_FOUND], evidence, message)
-    elif other == NOT_BUILT and not name.startswith("lib"):
-        elsewhere = candidates(codes[::-1], evidence, f"the op {name} does not exist.")
-    elif framework and is_raised_by(framework, root.line):
-        # Its import has loaded its libraries, so the op wants one that this build does not have.
-        elsewhere = candidates(
-            [*codes[1:], NOT_FOUND], evidence, f"the op needs {name}, which this {framework} lacks."
-        )
-    else:
-        fix = f"Import {framework} before the library is loaded." if framework else ""
-        elsewhere = candidates(codes, evidence, f"the loader cannot find {name}.", fix)
-    process = machine.process(framework) if "/" not in name else None
-    if not process:
-        return elsewhere
-    nearby = list(filter(None, [machine.existing(name)]))
-    finding = missing_library(Path(parsed.file).name or "the library", name, process, nearby)
-    if machine.is_this_machine or (finding.code == NOT_FOUND and finding.evidence):
-        return [finding]
-    return elsewhere
-
-
-def explain_link_library(
-    root: LoggedMessage, evidence: list[str], machine: LocalMachine
-) -> list[Finding]:
-    parsed = root.parsed
-    stem = "lib" + re.sub(r"^lib|\.(so|a|\d+\.dylib|dylib)\b.*", "", parsed.subject)
-    process = machine.process(framework_named_in([stem]))
-    for path in process.environment_libraries(f"{glob.escape(stem)}.so*") if process else ():
-        fix = (
-            f"Link with -L{path.parent} -l:{path.name}; "
-            "`buildfix flags --libs` prints the flags for the framework's libraries."
-        )
-        return candidates(["missing-library"], [*evidence, f"it is at {path}"], parsed.message, fix)
-    fix = (
-        "Install it, and give its folder with -L. A file with a version in its name needs -l:NAME."
-    )
-    return candidates(parsed.codes, evidence, parsed.message, fix)
 
 
 def explain_folder(

@@ -15,8 +15,8 @@ from buildfix.diagnose.log import severity, tracebacks
 from buildfix.diagnose.log.reader import BEFORE, LogLine, LogReader, Trigger
 from buildfix.diagnose.log.rules.changed_interfaces import CHANGED
 from buildfix.diagnose.log.rules.order import all_rules
+from buildfix.diagnose.log.rules.own_words import OWN_WORDS
 from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule
-from buildfix.diagnose.log.rules.topics import OWN_WORDS
 
 MAX_MESSAGES_PER_TRIGGER = 500
 VAGUE_KINDS = ("compile", CHANGED, OWN_WORDS)

@@ -7,7 +7,7 @@ import os
 import re
 
 from buildfix.diagnose.log.reader import LogLine
-from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule, guess_rule, rule
+from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule, guess_rule, rule, symptom_rule
 from buildfix.frameworks._base import Symptom
 
 PERMISSION = "Give your user the right to use that file, and to enter each folder above it."
@@ -33,6 +33,10 @@ FIXES = {
     "Too many levels of symbolic links": "Mend the symbolic link, which leads back to itself.",
     "Read-only file system": "Build in a folder that can be written.",
 }
+TOO_LONG = (
+    "a path is too long for Windows.",
+    "Build in a folder with a short path, and set TMP to such a folder too.",
+)
 ABSENT = "No such file or directory"
 OUT_OF_MEMORY = "Cannot allocate memory"
 FAILURE = re.compile(
@@ -82,6 +86,32 @@ def _english_reasons() -> set[str]:
     return set(map(os.strerror, errno.errorcode)) - {ABSENT}
 
 
+SYMPTOMS = (
+    Symptom(
+        "C1083",
+        r"C1083: [^:]*: (?:''|\"\"): Invalid argument",
+        "file-access",
+        "the compiler cannot write its object, most likely since the path is too long for Windows.",
+        "Build in a folder with a short path, and set TMP to such a folder too.",
+    ),
+    Symptom("filename or extension is too long", "", "file-access", *TOO_LONG),
+    Symptom("Filename too long", "unable to|cannot", "file-access", *TOO_LONG),
+    Symptom(
+        "[Errno 18] Invalid cross-device",
+        "",
+        "file-access",
+        "the build moves a file to another disk in a way that works only within one.",
+        "Set TMPDIR to a folder on the disk of pip's cache, or give pip --no-cache-dir.",
+    ),
+    Symptom(
+        "Could not open output file",
+        r"nvcc fatal.* file '?(?P<output>[^']+)",
+        "file-access",
+        "nvcc cannot write {output}.",
+        "Build in a folder that exists, and that your user can write to.",
+    ),
+    Symptom("No space left on device", "", "file-access", "the disk is full."),
+)
 # A program may go on without the file, and a folder of data has such errors too.
 GUESSES = (
     *(
@@ -105,6 +135,13 @@ GUESSES = (
         "Windows does not let your user make a symbolic link.",
         "Turn on Developer Mode, or build as an administrator.",
     ),
+    Symptom(
+        "/lock'",
+        r"No such file.*_extensions/\S+/lock'",
+        "file-access",
+        "another process has removed the lock of the op's build folder.",
+        "Delete that folder, and import the op once in a single process.",
+    ),
 )
 
 RULES = (
@@ -115,4 +152,5 @@ RULES = (
         rule(start, rf"\b(?:ld|ld\.\w+|mold): (?:\w+: )?(?P<text>{start}.*)", unusable_file)
         for start in ("cannot find", "cannot open")
     ),
+    *map(symptom_rule, SYMPTOMS),
 )

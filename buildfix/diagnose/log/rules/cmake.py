@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from buildfix.diagnose.log.reader import LogLine
+from buildfix.diagnose.log.rules.own_words import topic
 from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule, symptom_rule
-from buildfix.diagnose.log.rules.topics import topic
 from buildfix.diagnose.log.submodules import SUBMODULE, VENDORED
 from buildfix.frameworks._base import Symptom
 

@@ -10,9 +10,10 @@ from buildfix.core.fixes import Action, Fix
 from buildfix.diagnose.log.reader import LogLine
 from buildfix.diagnose.log.rules.access import unusable_file
 from buildfix.diagnose.log.rules.changed_interfaces import changed_interface
+from buildfix.diagnose.log.rules.installed_headers import HOST, TOO_LOW, in_installed_header
+from buildfix.diagnose.log.rules.own_words import topic
 from buildfix.diagnose.log.rules.platforms import dialect_of_gcc, header_of_other_system
 from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule, rule, symptom_rule
-from buildfix.diagnose.log.rules.topics import topic
 from buildfix.diagnose.log.rules.undeclared import undeclared_name
 from buildfix.frameworks._base import Symptom
 from buildfix.plan.legacy import is_restored
@@ -46,34 +47,13 @@ ASKS_FOR_STANDARD = re.compile(
     r"|'auto' type specifier without trailing"
 )
 REFUSAL = re.compile("#error|static.assert(?:ion)? failed")
-TOO_LOW = "cxx-standard-too-low"
-FRAMEWORK_HEADER = re.compile(
-    rf"-packages[/\\](?:{'|'.join(frameworks.known())})\w*[/\\](?:lib/)?include[/\\]"
-)
-C_LIBRARY_HEADER = re.compile(
-    r"/usr/include/(?:(?:\w+-linux-gnu/)?(?:bits|sys)/|(?:std\w+|string|wchar|math|unistd)\.h)"
-)
-MSVC_HEADER = re.compile(r"[\\/]MSVC[\\/][\d.]+[\\/]+include")
-CUDA_HEADER = re.compile(r"/(?:cuda[\d.-]*|targets/[\w-]+)/(?:bin/\.\./)?include/|\.cudafe1\.stub")
 CHANGED_IN_PYTHON = re.compile(
     r"\b(?:_Py[A-Z]\w+|Py(?:Frame|Code|Long)Object|PyCode_New\w*|PyThreadState"
     r"|Py_(?:SIZE|TYPE|REFCNT)(?=\(\w+\) =[^=]))"
 )
 HIP_SOURCE = re.compile(r"(?:\.hip|_hip\.\w+)$|/rocm[\d.-]*/include/")
 ROCM = "rocm-unsupported"
-# gcc reports these, but about the code that nvcc has rewritten.
-REWRITTEN_BY_NVCC = re.compile(
-    r"invalid static_cast|expected template-name before|body of constexpr function"
-    r"|need 'typename'|mismatched argument pack|parameter packs not"
-)
 SOURCE_SUFFIX = r"\.(?:c|cc|cpp|cxx|cu)"
-# A mistake in the op's own code shows in the template that it misuses.
-MISUSE = re.compile(r"static assert|no match|no instance|incomplete type|deleted|conver")
-SYNTAX_ERROR = re.compile(
-    r"^expected |constexpr|internal compiler error|may not be initialized|in-class initializer"
-    r"|invalid static_cast|template template parameter|expansion pattern|parameter packs"
-    r"|need 'typename'|'std': ambiguous|cannot be specialized|is not a member of 'std'"
-)
 
 
 def removed_api(text: str, quote: str = "") -> ParsedMessage | None:
@@ -129,7 +109,7 @@ def _cause(match: re.Match[str], line: LogLine) -> ParsedMessage | None:
         return ParsedMessage("plain", [TOO_LOW])
     return (
         removed_api(text.replace('"', "'"), quote="'")
-        or _in_installed_header(match["source"], text, line)
+        or in_installed_header(match["source"], text, line)
         or dialect_of_gcc(text, line)
         or undeclared_name(text, match["source"], line)
         or changed_interface(text, match["source"])
@@ -167,49 +147,8 @@ def _absent_file(name: str, includer: str) -> ParsedMessage:
     return removed or ParsedMessage("header", subject=name)
 
 
-def _in_installed_header(source: str, text: str, line: LogLine) -> ParsedMessage | None:
-    """These headers are valid C++, so a syntax error in them is the compiler's doing."""
-    is_nvcc = bool(re.search(r"nvcc|\.cu\b", line.before(4000))) or f"{source}(" in line.text
-    if CUDA_HEADER.search(source) and re.search(r"undefined|not declared|^macro ", text):
-        message = "the build mixes the headers of two toolkits, or has a CCCL that does not fit."
-        fix = "Leave only one toolkit on PATH, CPATH and CUDA_HOME; `buildfix doctor` lists them."
-        return ParsedMessage("plain", ["cuda-version-mismatch", HOST], message=message, fix=fix)
-    is_of_msvc = MSVC_HEADER.search(line.text) and "): error: " in line.text
-    is_system = "/include/c++/" in source or C_LIBRARY_HEADER.search(source) or is_of_msvc
-    is_nvcc = is_nvcc or bool(REWRITTEN_BY_NVCC.search(text))
-    if is_nvcc and is_system and not MISUSE.search(text):
-        message = "nvcc and the host compiler do not agree about the standard library."
-        return ParsedMessage("plain", [HOST, "cuda-version-mismatch"], message=message)
-    if not (FRAMEWORK_HEADER.search(source) and SYNTAX_ERROR.search(text)):
-        return None
-    codes = [HOST, "cuda-version-mismatch", TOO_LOW] if is_nvcc else [TOO_LOW, HOST]
-    message = "the compiler cannot parse the framework's own headers."
-    return ParsedMessage("plain", codes, message=message)
-
-
-MEMORY, HOST = "compiler-out-of-memory", "host-compiler-unsupported"
+MEMORY = "compiler-out-of-memory"
 SYMPTOMS = (
-    Symptom("Killed", r"Killed signal|: Killed\b|\d +Killed\b|^Killed$", MEMORY),
-    Symptom(
-        "cc1plus",
-        rf"^\S*(\+\+|cc)\S*: [^:]*{ERROR}[^:]*: (?!.*(exec|Segm|Interrupt|Terminated"
-        r"|'))\S.*cc1plus",
-        MEMORY,
-    ),
-    Symptom("cc1plus: ", r"cc1plus: [^:]*\d{4,}[^:]* \d{4,}", MEMORY),
-    Symptom("virtual memory exhausted", "", MEMORY),
-    Symptom(
-        "out of memory",
-        r"(?:LLVM ERROR|(?:fatal|atastrophic) error|ptxas.*): out of memory|memory allocating",
-        MEMORY,
-    ),
-    Symptom("signal 9", "(?:terminated with|died due to) signal 9", MEMORY),
-    Symptom("(Killed)", "", MEMORY),
-    Symptom("Signals.SIGKILL", r"'(?:ninja|cmake|make)'.*died with", MEMORY),
-    Symptom("exit code: -9", "", MEMORY),
-    Symptom("out of heap space", "", MEMORY),
-    Symptom("Cannot allocate memory", r"(?:posix_spawn|fork): Cannot|\[Errno 12\]", MEMORY),
-    Symptom("fork: Resource temporarily", "", MEMORY, "the system lets no more compilers start."),
     Symptom(
         "internal compiler error",
         r"/include/.*:\d+: internal compiler error(?!: Killed)",
@@ -230,8 +169,6 @@ SYMPTOMS = (
         "Build with only one protobuf on the search path, and with the framework's if it has one.",
     ),
     Symptom("Failed to preprocess host compiler", "", f"compiler-not-found {HOST}"),
-    Symptom("FAILED: [code=137]", "", MEMORY),
-    Symptom(" 137", r"command .* failed with exit (?:code|status) 137\b", MEMORY),
     Symptom("may be ABI-incompatible", "(?P<harmless>compiler)", "compiler-abi-mismatch"),
     Symptom("requires the language dialect", "", TOO_LOW),
     Symptom("unrecognized command", r"option \W-std=(?:c|gnu)\+\+", TOO_LOW),

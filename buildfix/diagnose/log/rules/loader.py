@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from buildfix import frameworks
 from buildfix.diagnose.check.libraries import version_cause
-from buildfix.diagnose.log.rules.rule import ParsedMessage, rule, symptom_rule
+from buildfix.diagnose.log.rules.rule import ParsedMessage, guess_rule, rule, symptom_rule
 from buildfix.diagnose.sanitizers import SANITIZER_SYMBOL
 from buildfix.frameworks._base import Symptom
 
@@ -129,6 +129,19 @@ SYMPTOMS = (
     Symptom("File already exists in database", "", "duplicate-registration"),
     Symptom("conflicts with the existing symbol", "protobuf", "duplicate-registration"),
 )
+# Windows does not say which library or symbol is missing.
+GUESSES = (
+    Symptom(
+        "DLL load failed",
+        "procedure|Prozedur|procédure|proceso|процедура|指定的程序|プロシージャ|프로시저",
+        "framework-version-mismatch library-not-found",
+    ),
+    Symptom("procedure entry point", "", "framework-version-mismatch library-version-mismatch"),
+    Symptom("DLL load failed", "", "library-not-found framework-version-mismatch"),
+    Symptom("exception: code 0xc0000139", "", "framework-version-mismatch library-not-found"),
+    Symptom("[WinError 127]", "", "framework-version-mismatch library-not-found"),
+    Symptom("[WinError 126]", "", "library-not-found framework-version-mismatch"),
+)
 BUILD_FOR_RELEASE = (
     rf"\w_(?:py)?(?P<framework>{'|'.join(frameworks.known())})[_-]?(?P<release>\d+\.\d+(?:\.\d+)?)"
     r"\.(?:so|dylib|dll)\b"
@@ -198,4 +211,5 @@ RULES = (
         _other_version,
     ),
     *map(symptom_rule, SYMPTOMS),
+    *map(guess_rule, GUESSES),
 )

@@ -5,15 +5,19 @@ from __future__ import annotations
 from buildfix import frameworks
 from buildfix.diagnose.log.rules import (
     absent_framework,
+    absent_sources,
     access,
     build_tools,
     cmake,
     compilers,
+    crashes,
     cuda,
     downloads,
+    hidden_imports,
     imports,
     linkers,
     loader,
+    memory,
     pip,
     platforms,
     programs,
@@ -30,18 +34,8 @@ def all_rules() -> list[Rule]:
     """If two rules match the same line, the earlier rule wins."""
     symptoms = (symptom for each in frameworks.known().values() for symptom in each.symptoms)
     modules = (
-        *(
-            programs,
-            platforms,
-            python_releases,
-            downloads,
-            split_paths,
-            access,
-            loader,
-            linkers,
-            cuda,
-        ),
-        *(absent_framework, pip, compilers, build_tools, cmake, imports),
-        *(refusals, remarks, unknown),
+        *(programs, platforms, python_releases, downloads, split_paths, access, loader, linkers),
+        *(cuda, absent_framework, pip, memory, compilers, build_tools, absent_sources, cmake),
+        *(imports, hidden_imports, crashes, refusals, remarks, unknown),
     )
     return [*map(symptom_rule, symptoms), *(each for module in modules for each in module.RULES)]

@@ -6,8 +6,9 @@ import re
 from itertools import takewhile
 
 from buildfix.diagnose.log.reader import LogLine
+from buildfix.diagnose.log.rules.own_words import topic
 from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule
-from buildfix.diagnose.log.rules.topics import FRAMEWORK, topic
+from buildfix.diagnose.log.rules.topics import FRAMEWORK
 from buildfix.diagnose.log.tracebacks import STATEMENT, last_statement, traceback_of
 
 EXCEPTION = re.compile(

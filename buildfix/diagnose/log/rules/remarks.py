@@ -6,8 +6,8 @@ import re
 from dataclasses import replace
 
 from buildfix.diagnose.log.reader import LogLine
+from buildfix.diagnose.log.rules.own_words import topic
 from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule
-from buildfix.diagnose.log.rules.topics import topic
 
 LONGEST_REMARK = 800
 # Most remarks about CUDA are harmless, but one about a missing op explains what follows.

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 
 from buildfix.diagnose.log.reader import LogLine
-from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule
+from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule, guess_rule, symptom_rule
+from buildfix.frameworks._base import Symptom
 
 ABSENT_WORD = re.compile(
     r"(?:cannot find |error: |no such file or directory: ')(?P<word>\w[^\s:']*)(?:: |'$)"
@@ -26,4 +27,28 @@ def _split_path(line: LogLine) -> ParsedMessage | None:
     return ParsedMessage("plain", ["unsupported-path"], message=message, fix=fix)
 
 
-RULES = tuple(Rule(each, _split_path) for each in ("No such file", "no such file"))
+SYMPTOMS = (
+    Symptom("build.ninja:", r"bad \$-escape|expected build command name", "unsupported-path"),
+    Symptom(
+        "A single input file is required",
+        "nvcc fatal",
+        "unsupported-path",
+        "nvcc took a part of a path or an option for a second source.",
+        "Build in folders whose paths hold no space.",
+    ),
+)
+GUESSES = (
+    Symptom(
+        "Program'",
+        r"^'[A-Z]:[\\/]Program'",
+        "unsupported-path",
+        "the build gives the shell a path that holds a space, without quotes.",
+        "Install Python and the tools in folders whose paths hold no space.",
+    ),
+)
+
+RULES = (
+    *(Rule(each, _split_path) for each in ("No such file", "no such file")),
+    *map(symptom_rule, SYMPTOMS),
+    *map(guess_rule, GUESSES),
+)

@@ -1,24 +1,13 @@
-"""The causes that a package's own words suggest, whichever way it puts them.
+"""What packages complain of in their own words, and the causes of each complaint.
 
 A package names a thing that it needs, and complains that it is absent or of the wrong version.
 """
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
 from buildfix import frameworks
-from buildfix.diagnose.log.reader import LogLine
-from buildfix.diagnose.log.rules.absent_framework import is_in_package_build
-from buildfix.diagnose.log.rules.module_names import is_op_name
-from buildfix.diagnose.log.rules.rule import ParsedMessage
-from buildfix.diagnose.log.tracebacks import last_frame, traceback_of
-
-OWN_WORDS = "own-words"
-FOLDERS = re.compile(r"(?<!\S)(?![A-Z]+/)\S*/\S*/")
-"""The folders in a path say nothing about what went wrong."""
-SENTENCE_END = re.compile(r"(?<=[a-z]{2})\. (?=[A-Z])")
 
 TOO_OLD = (
     r"(?:or (?:newer|later|higher|above|greater)|and (?:above|later|up|beyond)|>=|at least|below"
@@ -262,51 +251,3 @@ TOPICS = (
     # A package that hides the error of its import says the same whatever that error was.
     Topic(HIDDEN_IMPORT_ERROR, (COMPILED_PART, UNUSABLE)),
 )
-ABSENT_NAME = re.compile(
-    r"(?i:requires|install|import|package) '?([\w-]{3,})(?!\.\w|[\w\[-]|'? ?[<>=\d]|.* extra)"
-    r"|([\w-]{3,})'? (?:\w+ ){0,3}not (?:\w+ )?(?:installed|avail|found)"
-)
-
-
-def topic(text: str, line: LogLine) -> ParsedMessage | None:
-    """`text` is the part of the line that the package wrote."""
-    text = FOLDERS.sub("", text)
-    # The first sentence says what is wrong, and later ones advise on many things.
-    stated, advised = _first_topic(SENTENCE_END.split(text)[0]), _first_topic(text)
-    if not (found := stated or advised or _absent_op_package(text)):
-        return None
-    codes = found.codes.split()
-    if found.codes == HIDDEN_IMPORT_ERROR and advised:
-        codes = list(dict.fromkeys([codes[0], advised.codes.split()[0], *codes]))
-    if advised and ARCH in codes[1:] and advised.codes.startswith(ARCH):
-        found, codes = advised, advised.codes.split()
-    if found.codes == NO_FRAMEWORK and is_in_package_build(line):
-        codes.reverse()
-    if found.codes == NO_CUDA and _has_toolkit_or_needs_none(line):
-        codes.reverse()
-    return ParsedMessage(OWN_WORDS, codes, message=found.message, fix=found.fix, is_guess=True)
-
-
-def _first_topic(text: str) -> Topic | None:
-    for each in TOPICS:
-        first = re.search(each.patterns[0], text, re.I)
-        if first and all(re.search(other, text, re.I) for other in each.patterns[1:]):
-            named = first.groupdict()
-            return each._replace(message=each.message.format(**named), fix=each.fix.format(**named))
-    return None
-
-
-def _absent_op_package(text: str) -> Topic | None:
-    names = (name for match in ABSENT_NAME.findall(text) for name in match)
-    if not (name := next(filter(is_op_name, names), None)):
-        return None
-    message = f"{name} is not installed, or its import failed and the error was hidden."
-    return Topic(HIDDEN_IMPORT_ERROR, (), message)
-
-
-def _has_toolkit_or_needs_none(line: LogLine) -> bool:
-    """Only a build needs the toolkit. A program that runs an op needs the GPU."""
-    context = line.before(3000) + line.after(300)
-    notices = (each.toolkit_without_gpu for each in frameworks.known().values())
-    is_running = last_frame(line) and not re.search("setup|build|compil", traceback_of(line))
-    return bool(is_running) or any(each and each in context for each in notices)
