@@ -19,6 +19,7 @@ from buildfix.diagnose.log.rules.own_words import OWN_WORDS
 from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule
 
 MAX_MESSAGES_PER_TRIGGER = 500
+MAX_COSTLY_LINES_PER_TRIGGER = 2000
 VAGUE_KINDS = ("compile", CHANGED, OWN_WORDS)
 OWN_FINDING = "error["
 # An error with one of these causes sets off other compile errors, both before and after it.
@@ -104,7 +105,11 @@ def _logged_messages(log: BinaryIO, summary: LogSummary) -> Iterator[LoggedMessa
     for each in all_rules():
         rules.setdefault(each.trigger, []).append(each)
     reader, counts = LogReader(list(rules)), Counter[tuple[Trigger, bool]]()
+    lines = Counter[Trigger]()
     for trigger, line in reader.matching_lines(log):
+        lines[trigger] += 1
+        if lines[trigger] == MAX_COSTLY_LINES_PER_TRIGGER + 1:
+            rules[trigger] = [each for each in rules[trigger] if not each.is_costly]
         if trigger == OWN_FINDING:
             found = _own_finding(line)
             summary.findings += found

@@ -71,5 +71,5 @@ def _unset_toolkit(line: LogLine) -> ParsedMessage | None:
 RULES = (
     Rule("AssertionError", _failed_assertion),
     *(Rule(trigger, _unset_toolkit) for trigger in ("NoneType", "KeyError: ")),
-    *(Rule(trigger, _refusal) for trigger in TRIGGERS),
+    *(Rule(trigger, _refusal, is_costly=True) for trigger in TRIGGERS),
 )

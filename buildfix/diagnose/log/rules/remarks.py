@@ -46,4 +46,7 @@ def _failed_build(line: LogLine) -> ParsedMessage | None:
     return ParsedMessage("plain", codes, message=message, fix=fix, is_guess=True, is_remark=True)
 
 
-RULES = (*(Rule(each, _remark) for each in TRIGGERS), Rule("... Failed!", _failed_build))
+RULES = (
+    *(Rule(each, _remark, is_costly=True) for each in TRIGGERS),
+    Rule("... Failed!", _failed_build),
+)

@@ -44,6 +44,8 @@ class ParsedMessage:
 class Rule(NamedTuple):
     trigger: Trigger
     read: Callable[[LogLine], ParsedMessage | None]
+    is_costly: bool = False
+    """Whether it is too slow to try on every line of a log that is full of its trigger."""
 
 
 def rule(trigger: Trigger, pattern: str, make: Callable[..., ParsedMessage | None]) -> Rule:
@@ -76,7 +78,7 @@ def symptom_rule(symptom: Symptom) -> Rule:
 
 def guess_rule(symptom: Symptom) -> Rule:
     """For a message that can also have causes that buildfix does not know."""
-    trigger, read = symptom_rule(symptom)
+    trigger, read, _ = symptom_rule(symptom)
 
     def guess(line: LogLine) -> ParsedMessage | None:
         parsed = read(line)
