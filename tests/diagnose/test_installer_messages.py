@@ -25,14 +25,14 @@ TOO_LOW = "op.cc:1:2: error: #error C++20 is required\n"
         ("import _winapi", []),
         ("import demo.helpers", []),
         ("from demo import helper", []),
-        ("import requests", []),
+        ("import requests", ["module-not-installed"]),
         ("import ctypes; ctypes.CDLL('./demo/op.so')", ["extension-not-built"]),
         ("scan_cuda.forward()", ["extension-not-built", "framework-version-mismatch"]),
         ("scan.forward()", []),
         ("import demo._C; demo._C.nms", ["wrapper-version-mismatch", "extension-not-built"]),
         ("import demo; demo.nms", []),
         ("import pkg_resources", ["build-tool-missing"]),
-        ("import numpy", []),
+        ("import numpy", ["module-not-installed"]),
     ],
 )
 def test_failed_import(code, expected, project):
@@ -299,7 +299,7 @@ def test_absent_module_that_is_named_after_its_package(project):
     site = project.folder / "site-packages"
     project.write({"site-packages/demo/__init__.py": "import demo_extensions"})
     assert codes(python_says("import demo", site))[0] == "extension-not-built"
-    assert codes(python_says("import other_extensions", site)) == []
+    assert codes(python_says("import other_extensions", site))[0] == "module-not-installed"
 
 
 def test_empty_folder_with_the_frameworks_name(project):

@@ -102,6 +102,8 @@ FAILURES = {
     "cuda-version-mismatch": [
         'op.cu(1): error: namespace "cooperative_groups" has no member "scan"',
         "RuntimeError: CUDA error code 35",
+        "ImportError: libc10_cuda.so: cannot open shared object file: No such file or directory",
+        "AttributeError: 'Adam' object has no attribute 'ds_opt_adam'",
         '/opt/cuda-12/include/cuda_fp16.hpp(1): error: identifier "NV_FUTURE" is undefined',
         "AttributeError: module 'torch._C' has no attribute '_cuda_setDevice'",
         "nvcc fatal   : Unknown option '--compress-mode=size'",
@@ -152,6 +154,7 @@ FAILURES = {
     "missing-library": ["ERROR: missing input file '@demo//:libdemo.so.1'"],
     "build-isolation": [
         "No rule to make target '/tmp/pip-build-env-1/libc10.so', needed by 'op.so'.",
+        "hint: `op` depends on `torch`, but doesn't declare it as a build dependency.",
         "BuildError: Build backend raised error: Module 'torch' is missing",
     ],
     "registration-dropped": [

@@ -15,8 +15,8 @@ NOT_BUILT, WRAPPER = ["extension-not-built"], ["wrapper-version-mismatch"]
         ("import ball_query", NOT_BUILT),
         ("import demo.external.pool", ["submodule-missing"]),
         ("import paint_backends", NOT_BUILT),
-        ("import ball_game", []),
-        ("import other.paint", []),
+        ("import ball_game", ["module-not-installed"]),
+        ("import other.paint", ["module-not-installed"]),
         ("from demo import gemm", NOT_BUILT),
         ("from demo import game", []),
     ],
@@ -29,7 +29,11 @@ def test_name_that_hints_at_an_op(statement, expected, project):
 
 @pytest.mark.parametrize(
     ("statement", "expected"),
-    [("import demo_engine", NOT_BUILT), ("from . import fast", NOT_BUILT), ("import engine", [])],
+    [
+        ("import demo_engine", NOT_BUILT),
+        ("from . import fast", NOT_BUILT),
+        ("import engine", ["module-not-installed"]),
+    ],
 )
 def test_module_that_belongs_to_its_importer(statement, expected, project):
     project.write({"site-packages/demo/__init__.py": statement})

@@ -36,7 +36,11 @@ def test_object_that_the_linker_cannot_read(project):
 
 @pytest.mark.parametrize(
     ("module", "expected"),
-    [("simple_knn", ["extension-not-built"]), ("DCNv3", ["extension-not-built"]), ("attnet", [])],
+    [
+        ("simple_knn", ["extension-not-built"]),
+        ("DCNv3", ["extension-not-built"]),
+        ("attnet", ["module-not-installed"]),
+    ],
 )
 def test_module_that_is_named_after_a_kernel(module, expected, project):
     assert codes(python_says(f"import {module}", project.folder))[:1] == expected

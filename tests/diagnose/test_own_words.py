@@ -145,6 +145,26 @@ def test_assertion_without_words(condition, expected, project):
     assert codes(python_says("import setup", project.folder))[:1] == [expected] * bool(expected)
 
 
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("import radon", ["module-not-installed", "extension-not-built"]),
+        ("import yaml", ["module-not-installed"]),
+        ("import winreg", []),
+        ("try: 1 / 0\nfinally: import radon", []),
+        ("import torch; torch.future", ["framework-version-mismatch", "removed-api"]),
+    ],
+)
+def test_name_that_tells_little(code, expected, project):
+    project.write({"torch.py": ""})
+    assert codes(python_says(code, project.folder)) == expected
+
+
+def test_own_words_are_read_after_any_amount_of_noise(project):
+    noise = "ERROR:root:the picture was not found\n" * 3000
+    assert codes(noise + raised("We need CUDA 12.3 or later", project)) == ["cuda-version-mismatch"]
+
+
 def test_directive_that_the_compiler_quoted(project):
     project.write({"a.c": "#error C++20 is required"})
     log = run("gcc", "-c", "a.c", cwd=project.folder).text

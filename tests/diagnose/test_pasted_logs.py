@@ -39,6 +39,12 @@ def test_directive_that_is_all_that_is_left_of_its_error(project):
     assert codes("Step done\n" * 100 + quoted) == ["host-compiler-unsupported"]
 
 
+def test_include_that_is_all_that_is_left_of_its_error(project):
+    project.write({"a.c": '#include "absent.h"'})
+    quoted = run("gcc", "-c", "a.c", cwd=project.folder).text.partition("\n")[2]
+    assert explained(quoted).findings[0].message == "the compiler cannot find absent.h."
+
+
 def test_shell_scripts_complaint_is_no_header(project):
     project.write({"make.sh": "[ == 1 ]"})
     assert codes(run("bash", "make.sh", cwd=project.folder).text) == []

@@ -74,6 +74,8 @@ def explain(log: BinaryIO, machine: LocalMachine) -> Explanation:
     if root and findings:
         findings = installer.advised(findings, root, machine)
     unknown = root if root and root.parsed.kind == "compile" else summary.first_error
+    if not findings and (absent := summary.unproven) and _is_same_line(absent, unknown):
+        findings = missing_modules.explain_absent_package(absent, [_quote(absent)])
     if not unknown or any(each.is_error for each in findings):
         return Explanation(findings)
     source = DIAGNOSTIC.search(unknown.line.text)
@@ -119,6 +121,10 @@ def _follows_from(root: LoggedMessage, first: LoggedMessage) -> bool:
     is_open = root.parsed.is_guess or root.parsed.kind == "jit" or is_absent_op
     is_earlier = first.parsed.kind == "unknown" and first.line.position < root.line.position
     return is_open and is_earlier and bool(TOOL_ERROR.match(first.line.text))
+
+
+def _is_same_line(one: LoggedMessage, other: LoggedMessage | None) -> bool:
+    return other is not None and one.line.position == other.line.position
 
 
 def _context(message: LoggedMessage) -> str:

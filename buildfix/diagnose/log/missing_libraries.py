@@ -39,30 +39,7 @@ def explain_library(
     name, framework = parsed.subject, framework_named_in([Path(parsed.subject).name])
     if framework and re.match(rf"lib{framework}[a-z]", name):
         framework = None  # Such a library as libtorchaudio.so is another package's.
-    other = "framework-version-mismatch" if framework else version_cause(name)
-    for_cuda = ["cuda-version-mismatch"] * bool(framework and re.search("cuda|gpu", name))
-    # A system's libraries have a version in their names, and an op's own have none.
-    other = (other or NOT_BUILT * name.endswith(".so")) if name.startswith("lib") else NOT_BUILT
-    codes = [NOT_FOUND, *for_cuda, *([other] if other and name not in DRIVER_LIBRARIES else [])]
-    codes += ["gpu-not-visible"] * (name in DRIVER_LIBRARIES)
-    # The framework's import loads the CUDA that it has, so the op most often wants another.
-    if other == "cuda-version-mismatch" and name[-1].isdigit() and name not in DRIVER_LIBRARIES:
-        elsewhere = candidates(
-            codes[::-1], evidence, f"the op needs {name}, of another CUDA than this."
-        )
-    elif former := [x.name for x in frameworks.known().values() if name in x.former_libraries]:
-        message = f"the op needs {name}, which only builds of an earlier {former[0]} had."
-        elsewhere = candidates([VERSION, *for_cuda, NOT_FOUND], evidence, message)
-    elif other == NOT_BUILT and not name.startswith("lib"):
-        elsewhere = candidates(codes[::-1], evidence, f"the op {name} does not exist.")
-    elif framework and is_raised_by(framework, root.line):
-        # Its import has loaded its libraries, so the op wants one that this build does not have.
-        elsewhere = candidates(
-            [*codes[1:], NOT_FOUND], evidence, f"the op needs {name}, which this {framework} lacks."
-        )
-    else:
-        fix = f"Import {framework} before the library is loaded." if framework else ""
-        elsewhere = candidates(codes, evidence, f"the loader cannot find {name}.", fix)
+    elsewhere = _by_name(root, framework, evidence)
     process = machine.process(framework) if "/" not in name else None
     if not process:
         return elsewhere
@@ -71,6 +48,37 @@ def explain_library(
     if machine.is_this_machine or (finding.code == NOT_FOUND and finding.evidence):
         return [finding]
     return elsewhere
+
+
+def _by_name(root: LoggedMessage, framework: str | None, evidence: list[str]) -> list[Finding]:
+    """The causes on a machine of which only the log is known."""
+    name = root.parsed.subject
+    other = VERSION if framework else version_cause(name)
+    for_cuda = ["cuda-version-mismatch"] * bool(framework and re.search("cuda|gpu", name))
+    # A system's libraries have a version in their names, and an op's own have none.
+    other = (other or NOT_BUILT * name.endswith(".so")) if name.startswith("lib") else NOT_BUILT
+    codes = [NOT_FOUND, *for_cuda, *([other] if other and name not in DRIVER_LIBRARIES else [])]
+    codes += ["gpu-not-visible"] * (name in DRIVER_LIBRARIES)
+    # The framework's import loads the CUDA that it has, so the op most often wants another.
+    if other == "cuda-version-mismatch" and name[-1].isdigit() and name not in DRIVER_LIBRARIES:
+        return candidates(codes[::-1], evidence, f"the op needs {name}, of another CUDA than this.")
+    if former := [x.name for x in frameworks.known().values() if name in x.former_libraries]:
+        message = f"the op needs {name}, which only builds of an earlier {former[0]} had."
+        return candidates([VERSION, *for_cuda, NOT_FOUND], evidence, message)
+    if for_cuda:
+        # Without the framework's import, the loader most often misses its core library first.
+        message = f"the op needs {name}, which a CPU build of {framework} does not have."
+        fix = f"Install a CUDA build of {framework}, or a CPU build of the op."
+        return candidates([*for_cuda, VERSION, NOT_FOUND], evidence, message, fix)
+    if other == NOT_BUILT and not name.startswith("lib"):
+        return candidates(codes[::-1], evidence, f"the op {name} does not exist.")
+    if framework and is_raised_by(framework, root.line):
+        # Its import has loaded its libraries, so the op wants one that this build does not have.
+        return candidates(
+            [*codes[1:], NOT_FOUND], evidence, f"the op needs {name}, which this {framework} lacks."
+        )
+    fix = f"Import {framework} before the library is loaded." if framework else ""
+    return candidates(codes, evidence, f"the loader cannot find {name}.", fix)
 
 
 def explain_link_library(

@@ -6,6 +6,7 @@ import glob
 import os
 import re
 import shlex
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,9 +15,10 @@ from buildfix.diagnose.log.candidates import candidates
 from buildfix.diagnose.log.local_machine import LocalMachine
 from buildfix.diagnose.log.root_message import LoggedMessage
 from buildfix.diagnose.log.rules.imports import JIT_LOADER
+from buildfix.diagnose.log.rules.op_packages import EVERYDAY_MODULES
 
 NOT_BUILT, SHADOWED = "extension-not-built", "source-tree-shadows-package"
-OTHER_PYTHON = "python-version-mismatch"
+OTHER_PYTHON, NOT_INSTALLED = "python-version-mismatch", "module-not-installed"
 INSTALLED = re.compile(r"[/\\](?:site|dist)-packages[/\\]")
 
 
@@ -42,6 +44,16 @@ def explain_module(
     codes = [NOT_BUILT, *[SHADOWED] * may_be_hidden, OTHER_PYTHON]
     message = f"{module} was never built." if inner else f"{top} was never built and installed."
     return candidates(codes, evidence, message)
+
+
+def explain_absent_package(root: LoggedMessage, evidence: list[str]) -> list[Finding]:
+    """For a module whose name does not tell whether it is an op."""
+    name = root.parsed.subject
+    is_import = root.parsed.kind == "module" and "No module named" in root.line.text
+    if not is_import or "." in name or name in sys.stdlib_module_names:
+        return []
+    codes = [NOT_INSTALLED, *[NOT_BUILT] * (name not in EVERYDAY_MODULES)]
+    return candidates(codes, evidence, f"this Python has no module {name}.")
 
 
 def explain_absent_op(

@@ -57,7 +57,7 @@ def is_raised_by(framework: str, line: LogLine) -> bool:
 def with_traceback(parsed: ParsedMessage, line: LogLine) -> ParsedMessage:
     """The message, unless its traceback shows that it means something else."""
     is_vague = parsed.kind in ("module", "unknown") or "[WinError 12" in line.text
-    is_open = is_vague or OF_THE_CALLER & {*parsed.codes[:1]}
+    is_open = is_vague or "removed-api" in parsed.codes or OF_THE_CALLER & {*parsed.codes[:1]}
     if not (is_open and EXCEPTION.match(line.text)):
         return parsed
     if importing := IMPORTING.search(traceback_of(line)):

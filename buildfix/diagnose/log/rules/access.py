@@ -122,7 +122,7 @@ GUESSES = (
     Symptom("Permission denied", r"^(?:ninja: )?error: ", "file-access", fix=PERMISSION),
     Symptom(
         ".sh: Permission denied",
-        r"(?P<script>\S+\.sh): Perm",
+        r"(?<!\S)(?P<script>\S+\.sh): Perm",
         "file-access",
         "{script} is not marked as a program.",
         "Start it with bash, or mark it with chmod +x.",

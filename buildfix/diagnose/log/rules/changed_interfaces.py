@@ -14,7 +14,9 @@ MISFIT = re.compile(
     r"|is inaccessible|use of deleted function|use of incomplete type"
 )
 SUBJECT = re.compile(r"""['"](?:[^'"(]* )?(?P<name>\w+(?:::\w+)+)[('"<&*]""")
-CONVERSION = re.compile(r"invalid initiali[sz]ation|(?:not|invalid|no (?:\w+|\w+ \w+-\w+)) conver")
+CONVERSION = re.compile(
+    r"invalid initiali[sz]ation|(?:not|invalid|no (?:\w+|\w+ \w+-\w+)|exists to) conver"
+)
 
 
 def changed_interface(text: str, source: str) -> ParsedMessage | None:

@@ -82,6 +82,15 @@ def _without_location(line: LogLine) -> ParsedMessage | None:
     return _cause(match, line) if match else None
 
 
+def _quoted_include(line: LogLine) -> ParsedMessage | None:
+    """gcc quotes the directive last, so a paste that lacks the error may still have that."""
+    before = line.before(600)
+    match = re.search(r'#include *[<"]([^>"]+)[>"].*\n.*\^~*\n\Z', before)
+    if not match or re.search(ERROR, before) or len(before) > 300:
+        return None
+    return _absent_file(match[1], "a source")
+
+
 def _cause(match: re.Match[str], line: LogLine) -> ParsedMessage | None:
     text = match["text"]
     if unusable := unusable_file(text):
@@ -207,7 +216,7 @@ SYMPTOMS = (
     ),
     Symptom("requires compiler and library support", "ISO C", TOO_LOW),
     Symptom("without object", r"\.tcc:", f"{HOST} cuda-version-mismatch"),
-    Symptom("parameter packs not expanded", "std_function", HOST),
+    Symptom("std_function.h:", r"parameter packs not expanded|note: +'_ArgTypes'", HOST),
     Symptom('"_Float', "is undefined", HOST),
     Symptom(
         "used but never defined",
@@ -221,6 +230,7 @@ RULES = (
     Rule(re.compile(r":\d+:(?: (?!warning|note| )|error)"), _diagnostic),
     Rule(re.compile(r"\(\d+(?:,\d+)?\): (?!warning|note|here)"), _diagnostic),
     Rule("atal error", _without_location),
+    Rule("compilation terminated", _quoted_include),
     Rule("rror: ", _without_location),
     *(
         rule(error, rf"{error}(?P<text>.*)", removed_api)

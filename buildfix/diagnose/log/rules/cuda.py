@@ -149,6 +149,9 @@ SYMPTOMS = (
 GUESSES = (
     Symptom("The CUDA compiler identification is unknown", "", f"{NO_TOOLKIT} {HOST}"),
     Symptom("[Errno 2", r"directory: '\S*(?:/cuda[\d.-]*/version\.\w+|/bin/nvcc)'", NO_TOOLKIT),
+    Symptom(
+        '"atomicAdd" matches', r"matches the argument list\n?\Z", f"{ARCH} {VERSION}", *TOO_OLD
+    ),
     Symptom("CUDA unknown error", "", NO_GPU, "CUDA does not start on this machine."),
     Symptom("failed on 1st step", "cudaErrorInvalidDevice", f"{ARCH} {VERSION}", NO_CODE),
     Symptom("CUDA Setup failed", "", f"library-not-found {VERSION} extension-not-built"),

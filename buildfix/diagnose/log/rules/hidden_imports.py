@@ -29,7 +29,9 @@ LIBRARY_SEARCH = re.compile(r"glob\(.*(?:\.so\b|\.pyd\b|extension)")
 
 def _op_that_is_none(line: LogLine) -> ParsedMessage | None:
     """A package that cannot import its op often puts None in its place."""
-    names = re.findall(r"([\w.]+)\(", " ".join(STATEMENT.findall(traceback_of(line))[-1:]))
+    names = re.findall(
+        r"(?<![\w.])([\w.]+)\(", " ".join(STATEMENT.findall(traceback_of(line))[-1:])
+    )
     parts = (part for name in names for part in name.split("."))
     if not (op := next((each for each in parts if is_compiled(each) or is_op_function(each)), "")):
         return None
@@ -116,6 +118,13 @@ GUESSES = (
         f"{NOT_BUILT} library-not-found",
     ),
     Symptom("Could not find lib", r"^Could not find lib\w+\.so\b", f"{NOT_BUILT} missing-library"),
+    # DeepSpeed's optimizers raise this in their destructor, after the build of their op has failed.
+    Symptom(
+        "has no attribute 'ds_opt_",
+        "",
+        "cuda-version-mismatch cuda-not-found compiler-not-found",
+        "the op's build at its first use failed, most often since the toolkit is not torch's.",
+    ),
     Symptom("Please compile ", r"(?i)\b(?:op|ops|operators?|extensions?|kernels?)\b", NOT_BUILT),
 )
 

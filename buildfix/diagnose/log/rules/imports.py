@@ -23,7 +23,7 @@ from buildfix.diagnose.log.tracebacks import last_frame, last_statement, traceba
 from buildfix.frameworks._base import Symptom
 
 NOT_BUILT, WRAPPER = "extension-not-built", "wrapper-version-mismatch"
-CPU_ONLY = "gpu-code-missing"
+CPU_ONLY, VERSION = "gpu-code-missing", "framework-version-mismatch"
 JIT_LOADER = re.compile(r"_import_module_from_library|Loading extension module")
 MODULE = r"""['"]?(?P<module>[\w.]+)['"]?"""
 OTHER_SIGNATURE = ("unexpected keyword", " positional argument", "values to unpack")
@@ -43,7 +43,8 @@ def _no_module(line: LogLine) -> ParsedMessage | None:
         if "not a package" in line.text:
             return None
         # Python takes any folder with the framework's name for a package, even an empty one.
-        return _gone_from_framework(match["module"], *["framework-not-found"] * ("." not in inner))
+        codes = ["removed-api", VERSION, *["framework-not-found"] * ("." not in inner)]
+        return replace(_gone_from_framework(match["module"]), codes=codes)
     importer = last_frame(line)
     # An installed package may have a folder with such a name too, but has no submodules.
     is_vendored = VENDORED_MODULE.search(match["module"]) and "-packages/" not in importer
@@ -76,10 +77,10 @@ def _is_framework(module: str) -> bool:
     return any(top in (each.name, *each.python_packages) for each in frameworks.known().values())
 
 
-def _gone_from_framework(name: str, *other_codes: str) -> ParsedMessage:
+def _gone_from_framework(name: str) -> ParsedMessage:
     message = f"the code uses {name}, which this release of the framework does not have."
-    codes = ["removed-api", "framework-version-mismatch", *other_codes]
-    return ParsedMessage("plain", codes, message=message, is_guess=True)
+    # The name may be from a later release as well as from an earlier one.
+    return ParsedMessage("plain", [VERSION, "removed-api"], message=message, is_guess=True)
 
 
 def _other_release(name: str) -> ParsedMessage:
@@ -161,7 +162,7 @@ def _changed_builder(line: LogLine) -> ParsedMessage | None:
 
 def _other_arguments(line: LogLine) -> ParsedMessage | None:
     """The forks of an op keep its package's name, and each has arguments of its own."""
-    called = re.findall(r"([\w.]+)\(", traceback_of(line)[-600:] + line.text)
+    called = re.findall(r"(?<![\w.])([\w.]+)\(", traceback_of(line)[-600:] + line.text)
     if not (line.text.startswith(("TypeError", "ValueError")) and any(map(is_op_function, called))):
         return None
     message = "the Python code expects other arguments or results than the installed op has."
@@ -171,7 +172,7 @@ def _other_arguments(line: LogLine) -> ParsedMessage | None:
 GUESSES = (
     Symptom(
         "incompatible function arguments",
-        r"(?P<function>\w+)\(\): incompatible",
+        r"\b(?P<function>\w+)\(\): incompatible",
         WRAPPER,
         "the Python code calls {function} with other arguments than the compiled op takes.",
     ),
@@ -191,7 +192,7 @@ RULES = (
     Rule("No module named", _no_module),
     Rule("cannot import name", _failed_from_import),
     rule("has no attribute", rf"module {MODULE} has no attribute '(?P<name>\w+)", _no_attribute),
-    rule(" miss in module ", rf"(?P<name>\w+) miss in module {MODULE}", _no_function),
+    rule(" miss in module ", rf"\b(?P<name>\w+) miss in module {MODULE}", _no_function),
     *(Rule(each, _changed_builder) for each in OTHER_SIGNATURE),
     *(Rule(each, _other_arguments) for each in OTHER_SIGNATURE),
     *map(guess_rule, GUESSES),

@@ -94,6 +94,12 @@ SYMPTOMS = (
         "setuptools cannot get {requirement}, which the build needs.",
         "Install it with pip, and build again.",
     ),
+    Symptom(
+        "declare it as a build dependency",
+        rf"depends on '(?P<name>{'|'.join(frameworks.known())})'",
+        "build-isolation",
+        "the package was built in an environment of its own, which has no {name}.",
+    ),
     Symptom("PackagesNotFoundError: ", "", "package-not-found"),
     Symptom(
         "nothing provides __glibc",

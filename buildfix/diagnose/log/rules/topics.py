@@ -102,6 +102,7 @@ TOPICS = (
             rf" {FRAMEWORK}(?![\w.-]*\w| *[<>=(\d])|install {FRAMEWORK} (?:first|before)"
             rf"|(?<![\w.]){FRAMEWORK}'? "
             r"(?:(?:is not|must be|to be) installed|is required to (?:build|install))"
+            rf"|requires {FRAMEWORK}\b.{{0,40}}but (?:could ?n.t find|it is not installed)"
             rf"|import {FRAMEWORK} failed|no module named '{FRAMEWORK}'",
         ),
     ),
@@ -239,7 +240,7 @@ TOPICS = (
             r"(?:re-?|not |n't )(?:been )?(?:buil[dt]|compile|install).{0,40}with (?:cuda|gpu)"
             r"|(?:buil[dt]|compiled|installed) (?:without (?:cuda|gpu)|with cpu.only)"
             r"|(?:cuda|gpu) (?:support|version) (?:is )?not (?:avail|enabled)|cuda is not enabled"
-            r"|cpu.only build",
+            r"|cpu.only build|operator \w+ does not support cuda",
         ),
     ),
     Topic(
