@@ -42,7 +42,7 @@ REMOVED = {
     "(THC|ATen)CeilDiv": "at::ceil_div, from <ATen/ceil_div.h>",
     "THCuda(Malloc|Free)": "c10::cuda::CUDACachingAllocator::raw_alloc and raw_delete",
     r"TH[A-Z][a-z]+Blas_\w+": "ATen's operators, such as at::addmm",
-    r"THC_\w+|THCuda_\w+": "the function for that in <ATen/cuda/CUDAContext.h>",
+    r"THC(uda)?_[a-z]+[A-Z]\w*": "the functions of <ATen/cuda/CUDAContext.h>",
     "THCRoundUp": "at::round_up, from <ATen/ceil_div.h>",
     r"c10d/\w+\.hpp": "the same path under torch/csrc/distributed",
     "THCState_getCurrentStream": "at::cuda::getCurrentCUDAStream()",
@@ -76,7 +76,9 @@ SYMPTOMS = (
     Symptom("Unknown builtin op", "", UNREGISTERED),
     Symptom("Unknown type name '__torch__.torch.classes", "", UNREGISTERED),
     Symptom("Tried to instantiate class", "does not exist", UNREGISTERED),
-    Symptom("object has no attribute ", r"^(?:RuntimeError: )?object has no", UNREGISTERED),
+    Symptom(
+        "object has no attribute ", r"object has no.*\n(?:.*\n){0,20}?.*torch\.ops\.", UNREGISTERED
+    ),
     *(
         Symptom(
             text,
@@ -87,19 +89,7 @@ SYMPTOMS = (
         for text in ("Unrecognized tensor type ID", "Undefined backend is not a valid device")
     ),
     Symptom(
-        "type name is not allowed",
-        r"\n(?:.*\.data_ptr<|\n?\S+\(\d+\): error: expected an expression)",
-        "framework-version-mismatch removed-api",
-        "the code calls a template, such as data_ptr<T>(), that this release does not have.",
-    ),
-    Symptom(
-        "expected primary-expression before",
-        r"\n.*\.(?:\w+_)?(?:data_ptr|packed_accessor(?:32|64))<",
-        "framework-version-mismatch removed-api",
-        "the code calls a template of Tensor that this release does not have.",
-    ),
-    Symptom(
-        "type object 'BuildExtension' has no",
+        "type object 'BuildExtension' has no attribute 'with_options'",
         "",
         "framework-version-mismatch removed-api",
         "the setup.py was written for the builder of another torch.",

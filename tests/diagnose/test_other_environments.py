@@ -75,7 +75,11 @@ def test_fix_for_windows_names_its_compiler():
         ("#include <vector>", "-nostdinc -I.", "compiler-not-found"),
         ("#include <stdio.h>", "-nostdinc -I.", "compiler-not-found"),
         ("#include <unistd.h>", "-nostdinc -I.", "header-not-found"),
-        ("#include <cuda_fp8.h>", "", "cuda-version-mismatch"),
+        ("#include <cuda_fp8.h>", "", "cuda-not-found"),
+        ('#include "io.h"', "", "header-not-found"),
+        ("#include <cstdlib>", "-isystem /usr/include", "header-not-found"),
+        ("int n = log + CV_FOLDS;", "", None),
+        ("struct PyThreadState; int n PyThreadState* state;", "", None),
         ("#include <hip/hip_runtime.h>", "", "header-not-found"),
         ("uint n;", "", None),
         ("int n = CV_LOAD_IMAGE_COLOR;", "", "library-version-mismatch"),
@@ -84,8 +88,7 @@ def test_fix_for_windows_names_its_compiler():
         ("#include <iosfwd>\nstd::set<int> numbers;", "", "missing-include"),
         ("#include <memory>\nauto n = std::make_unique<int>();", "-std=c++11", TOO_LOW),
         ("int* none = nullptr;", "-std=c++98", TOO_LOW),
-        ('static_assert(false, "needs sm_90 or later");', "", "cuda-arch-mismatch"),
-        ('static_assert(false, "the sizes differ");', "", None),
+        ('static_assert(false, "unsupported tile size for sm80");', "", None),
         ("struct PyFrameObject; int f(PyFrameObject* p) { return p->n; }", "", OTHER_PYTHON),
         ("double turn = M_PI;", "", "missing-include"),
     ],
@@ -110,9 +113,10 @@ def test_option_for_another_processor(tool):
 
 
 def test_assembler_that_lacks_an_instruction(project):
-    project.write({"op.s": "vpfuture r\n"})
-    log = run("cc", "-c", "op.s", cwd=project.folder).text
+    project.write({"op.c": 'asm("vpfuture r");', "op.s": "vpfuture r\n"})
+    log = run("gcc", "-c", "op.c", cwd=project.folder).text
     assert codes(log) == ["build-tool-missing"], log
+    assert codes(run("gcc", "-c", "op.s", cwd=project.folder).text) == []
 
 
 @pytest.mark.parametrize(
@@ -121,6 +125,9 @@ def test_assembler_that_lacks_an_instruction(project):
         ("#include <mma.h>\nusing namespace nvcuda;", 61, "cuda-arch-mismatch"),
         ("__global__ void k(int* p) { *p = __shfl(*p, 1); }", 75, "removed-api"),
         ("int f(cudaDeviceProp p) { return p.goneRate; }", 75, "cuda-version-mismatch"),
+        ("int n = 1 #pragma unroll", 75, None),
+        ("int n = 1\n#include <wchar.h>", 75, None),
+        ("#include <vector>\nstd::vector<int&> numbers;", 75, None),
         ("struct T {}; auto f(T t) { return t.data_ptr<float>(); }", 75, None),
         ('__global__ void k() { asm("future.op;"); }', 75, "cuda-version-mismatch"),
     ],
@@ -136,7 +143,10 @@ def test_cuda_source(source, architecture, expected, project, conda):
     ("code", "expected"),
     [
         ("from collections import Mapping", "python-version-mismatch"),
-        ("import inspect; inspect.future", "python-version-mismatch"),
+        ("import inspect; inspect.future", None),
+        ("import fractions; fractions.gcd", OTHER_PYTHON),
+        ("import signal; signal.SIGTREM", None),
+        ("import numpy; numpy.zeroes", None),
         ("import numpy; numpy.float", "library-version-mismatch"),
         ("print 'a'", OTHER_PYTHON),
         ("import json; json.future", None),
@@ -158,6 +168,7 @@ def test_python_code(code, expected, project):
         ),
         ("_ZTVN10__cxxabiv117__class_type_infoE", "missing-library"),
         ("launch_blur", "missing-definition"),
+        ("_Z7io_readi", "missing-definition"),
     ],
 )
 def test_symbol_that_tells_its_library(symbol, first, project):
@@ -205,7 +216,7 @@ def test_download_of_a_build(project):
     [
         ("-DCMAKE_C_COMPILER=absent-cc", {}, "compiler-not-found"),
         ("-GNinja", {"CC": "absent-cc"}, "compiler-not-found"),
-        ("-GFuture", {}, "build-tool-missing"),
+        ("-GVisual Studio 99", {}, "build-tool-missing"),
     ],
 )
 def test_cmake_that_cannot_start(option, variables, expected, project):
@@ -216,7 +227,10 @@ def test_cmake_that_cannot_start(option, variables, expected, project):
 
 @pytest.mark.parametrize(
     ("line", "expected"),
-    [("ninja_required_version = 99.0", "build-tool-missing"), ("a = $(b)", "unsupported-path")],
+    [
+        ("ninja_required_version = 99.0", "build-tool-missing"),
+        ("build a.o: /b", "unsupported-path"),
+    ],
 )
 def test_ninja_that_refuses_its_file(line, expected, project):
     project.write({"build.ninja": f"{line}\n"})

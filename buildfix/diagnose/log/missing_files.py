@@ -38,13 +38,12 @@ STANDARD_HEADER = re.compile(
     r"(?:assert|errno|limits|float|math|std(?:arg|def|int|io|lib)|string|time|features)\.h"
     r"|c(?:assert|math|std(?:def|int|io|lib)|string)|algorithm|array|iostream|limits|memory"
     r"|string|type_traits|utility|vector|bits/c\+\+config\.h"
-    r"|(?:io|crtdefs|corecrt|basetsd|windows|winres)\.h"
 )
+WINDOWS_SDK_HEADER = re.compile(r"(?:io|crtdefs|corecrt|basetsd|windows|winres)\.h")
 NEWER_CUDA_HEADERS = {"cuda_fp8.h": "11.8", "cuda_fp4.h": "12.8"}
 CCCL_HEADER = re.compile("(thrust|cub|nv|cuda)/")
 HEADERS_THAT_TELL = {
     "longintrepr.h": ("python-version-mismatch", "Python 3.11 and later have"),
-    "nvToolsExt.h": ("cuda-version-mismatch", "CUDA 12.9 and later have"),
     "omp.h": ("openmp-unavailable", "the compiler lacks OpenMP, and so has"),
     "c10/cuda/impl/cuda_cmake_macros.h": ("cuda-version-mismatch", "a CPU build of torch has"),
 }
@@ -70,7 +69,7 @@ def explain_header(
         header, [*folders, source[0] if source else ""], evidence, machine
     ):
         return proven
-    if known := _well_known_header(header, evidence, machine):
+    if known := _standard_header(root, evidence) or _well_known_header(header, evidence, machine):
         return known
     message = f"the compiler cannot find {header}."
     owners = _frameworks_with(header)
@@ -99,6 +98,29 @@ def explain_header(
     )
 
 
+def _standard_header(root: LoggedMessage, evidence: list[str]) -> list[Finding]:
+    """For a header that comes with the compiler, or with only the later CUDA toolkits."""
+    header, line = root.parsed.subject, root.line.text
+    if (release := NEWER_CUDA_HEADERS.get(header)) and re.search(r"\.cuh?[:(]", line):
+        message = f"the code needs {header}, which came with CUDA {release}."
+        codes = ["cuda-version-mismatch", "cuda-not-found", "header-not-found"]
+        return candidates(codes, evidence, message, f"Build with CUDA {release} or later.")
+    is_of_sdk = "C1083" in line and WINDOWS_SDK_HEADER.fullmatch(header)
+    is_cpp_in_c = "." not in header and re.search(r"\.c[:(]", line)
+    if is_cpp_in_c or not (is_of_sdk or STANDARD_HEADER.fullmatch(header)):
+        return []
+    if "#include_next" in root.line.next_line:
+        message = f"the standard library cannot find {header}, since its folders are out of order."
+        fix = "Remove /usr/include from -isystem and from CPLUS_INCLUDE_PATH."
+        return candidates(["header-not-found", "compiler-not-found"], evidence, message, fix)
+    message = f"the compiler's installation lacks {header}."
+    fix = (
+        "Install its development files: build-essential on Debian, Xcode's tools on macOS, "
+        "the Windows SDK on Windows."
+    )
+    return candidates(["compiler-not-found", "header-not-found"], evidence, message, fix)
+
+
 def _well_known_header(header: str, evidence: list[str], machine: LocalMachine) -> list[Finding]:
     if Path(header).name in ("Python.h", "pyconfig.h"):
         return candidates(
@@ -107,18 +129,10 @@ def _well_known_header(header: str, evidence: list[str], machine: LocalMachine) 
     if header in HEADERS_THAT_TELL:
         code, reason = HEADERS_THAT_TELL[header]
         return candidates([code, "header-not-found"], evidence, f"{reason} no {header}.")
-    if STANDARD_HEADER.fullmatch(header):
-        message = f"the compiler is not whole, since it cannot find its own {header}."
-        fix = (
-            "Install its development files: build-essential on Debian, Xcode's tools on macOS, "
-            "the Windows SDK on Windows."
-        )
-        return candidates(["compiler-not-found", "header-not-found"], evidence, message, fix)
-    if release := NEWER_CUDA_HEADERS.get(header):
-        message = f"the code needs {header}, which came with CUDA {release}."
-        fix = f"Build with CUDA {release} or later."
-        codes = ["cuda-version-mismatch", "cuda-not-found", "header-not-found"]
-        return candidates(codes, evidence, message, fix)
+    if header == "nvToolsExt.h":
+        message = "the code uses nvToolsExt.h, which recent toolkits have only in nvtx3."
+        fix = "Include <nvtx3/nvToolsExt.h>, or add the toolkit's include/nvtx3 to CPATH."
+        return candidates(["cuda-version-mismatch", "header-not-found"], evidence, message, fix)
     if header.startswith("cudnn"):
         message = f"the compiler cannot find {header}, which is not part of CUDA's toolkit."
         fix = "Add cuDNN's include folder to CPATH; `buildfix doctor` shows each cuDNN here."

@@ -28,7 +28,7 @@ UNLINKED_SYMBOL = re.compile(
     r"__gxx_personality|_ZTVN10__cxxabiv1|_ZT[IV]St\d+\w+(error|exception)$|_ZNSt8ios_base4Init"
     r"|_ZNK?St(10|12experimental10)filesystem|cu[A-Z]"
 )
-# An op has no code of its own with these names.
+# The C functions and the namespaces of libraries that ops often use.
 THIRD_PARTY_SYMBOL = re.compile(
     r"(omp|GOMP|__kmpc|cblas|LAPACKE|mkl|MKL|o?mpi|MPI|io|numa|ibv|gsl|fftw[fl]?|sox|png|jpeg|av)_"
     r"|[sdcz](gemm|gemv|gesv|getrf|potrf)_$|e?gl[A-Z]|(cv|boost|tbb|fmt|MPI|YAML|nvinfer1)::"
@@ -83,8 +83,9 @@ def likely_causes(name: Name, at_link: bool) -> list[str]:
             return [LIBRARY, "link-order", cause]
         is_unlinked = VERSIONED_SYMBOL.match(name.symbol) or UNLINKED_SYMBOL.match(name.symbol)
         return [LIBRARY, cause] if is_unlinked else [cause, LIBRARY]
-    if THIRD_PARTY_SYMBOL.match(name.qualified):
-        other = ABI if HAS_STRING.search(name.readable) else "library-shadowed"
+    is_own_function = name.is_function and "::" not in name.qualified
+    if THIRD_PARTY_SYMBOL.match(name.qualified) and not is_own_function:
+        other = ABI if HAS_STRING.search(name.readable) else DEFINITION
         return [LIBRARY, "link-order" if at_link else "library-version-mismatch", other]
     if SYSTEM_SYMBOL.match(name.symbol):
         return [LIBRARY, "link-order" if at_link else "runtime-too-old"]

@@ -92,7 +92,10 @@ GUESSES = (
             text, rf"(?:{pattern})(?:[^\s']*/)?(?:thi|3)rd.?party/", f"{SUBMODULE} source-not-found"
         )
         for text, pattern in (
-            ("[Errno 2] No such", r"directory: '(?![^']*\.(?:o|a|so|html|ninja)'|.*\\|.*/build/)"),
+            (
+                "[Errno 2] No such",
+                r"directory: '(?=[^']*(?:/[\w-]+|\.(?:h|hpp|cuh|cmake))')(?!.*/build/)",
+            ),
             ("include could not find", r"file:\n+"),
         )
     ),

@@ -149,7 +149,7 @@ SYMPTOMS = (
 GUESSES = (
     Symptom(
         "InvalidVersion: ",
-        r"Invalid version: '\d",
+        r"(?:pkg_resources|setuptools)\.\S*InvalidVersion",
         TOOL,
         "setuptools is too new for this package, and refuses a version that it once accepted.",
         "Run: pip install 'setuptools<66', and then build with --no-build-isolation.",

@@ -46,14 +46,15 @@ ASKS_FOR_STANDARD = re.compile(
     r"""|identifier ['"]nullptr|^'(?:nullptr|constexpr)' (?:was not|does not)"""
     r"|'auto' type specifier without trailing"
 )
-REFUSAL = re.compile("#error|static.assert(?:ion)? failed")
-CHANGED_IN_PYTHON = re.compile(
-    r"\b(?:_Py[A-Z]\w+|Py(?:Frame|Code|Long)Object|PyCode_New\w*|PyThreadState"
-    r"|Py_(?:SIZE|TYPE|REFCNT)(?=\(\w+\) =[^=]))"
-)
 HIP_SOURCE = re.compile(r"(?:\.hip|_hip\.\w+)$|/rocm[\d.-]*/include/")
 ROCM = "rocm-unsupported"
 SOURCE_SUFFIX = r"\.(?:c|cc|cpp|cxx|cu)"
+
+
+CHANGED_IN_PYTHON = re.compile(
+    r"(?:incomplete \w+|arguments to function)\b[^']*'[^']*?\b"
+    r"(_Py[A-Z]\w*_\w+|Py(?:Frame|Code|Long)Object|PyCode_New\w*)"
+)
 
 
 def removed_api(text: str, quote: str = "") -> ParsedMessage | None:
@@ -108,7 +109,7 @@ def _cause(match: re.Match[str], line: LogLine) -> ParsedMessage | None:
         return ParsedMessage("plain", [TOO_LOW])
     if header and re.search(r"file not found|No such file", text):
         return ParsedMessage("header", subject=name)
-    if (directive or REFUSAL.match(text)) and (refusal := topic(text, line)):
+    if (directive or text.startswith("#error")) and (refusal := topic(text, line)):
         # The compiler stopped here, so no later error may come first.
         return replace(refusal, is_guess=False)
     if re.search(rf"note: .*{NEEDS_FLAG}", line.after(600).partition("error")[0]):
@@ -122,16 +123,24 @@ def _cause(match: re.Match[str], line: LogLine) -> ParsedMessage | None:
         or dialect_of_gcc(text, line)
         or undeclared_name(text, match["source"], line)
         or changed_interface(text, match["source"])
-        or _of_python(f"{text} {line.next_line}")
-        or (ParsedMessage("plain", [TOO_LOW, "missing-include"]) if is_newer else None)
+        or _of_python(text)
+        or _of_later_standard(text)
     )
 
 
+def _of_later_standard(text: str) -> ParsedMessage | None:
+    """In the op's own source, a name that only ends as the newer ones do may be misspelt."""
+    name = NEWER_NAME.search(text)
+    is_certain = name and not re.fullmatch(r"(?!is_)\w+_[vt]", name[2])
+    if not (is_certain and re.search(r"""['"]std['"]""", text)):
+        return None
+    return ParsedMessage("plain", [TOO_LOW, "missing-include"])
+
+
 def _of_python(text: str) -> ParsedMessage | None:
-    """`text` is an error with the line of source that it quotes."""
     if not (name := CHANGED_IN_PYTHON.search(text)):
         return None
-    message = f"the code uses {name[0]} as another Python has it."
+    message = f"the code was written for the {name[1]} of another Python."
     fix = "Build for the Python that the code was written for, or take a release for this one."
     return ParsedMessage("plain", ["python-version-mismatch"], message=message, fix=fix)
 
@@ -191,7 +200,7 @@ SYMPTOMS = (
     ),
     Symptom(
         ".s:",
-        r"\.s:\d+: Error: (?:no such instruction|unknown mnemonic)",
+        r"/cc\w{6}\.s:\d+: Error: (?:no such instruction|unknown mnemonic)",
         "build-tool-missing",
         "the assembler is too old for the compiler's code.",
         "Upgrade binutils.",

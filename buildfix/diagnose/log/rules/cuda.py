@@ -11,7 +11,7 @@ OLD_DRIVER = (
     "the NVIDIA driver is older than the CUDA that runs on it.",
     "Upgrade the driver, or use an older CUDA.",
 )
-TOO_OLD = (
+OLD_GPU = (
     "one of the target GPU architectures is too old for this code.",
     "Leave the oldest architectures out, or guard the code with __CUDA_ARCH__.",
 )
@@ -39,7 +39,7 @@ SYMPTOMS = (
     Symptom("forward compatibility was attempted", "", VERSION, *OLD_DRIVER),
     Symptom("requires PTX ISA", "", VERSION, "this toolkit is too old for the code."),
     # Without the overload for bfloat16, the compiler tries the one for half.
-    Symptom('from "__nv_bfloat16" to "__half"', "error", f"{ARCH} {VERSION}", *TOO_OLD),
+    Symptom('from "__nv_bfloat16" to "__half"', "error", f"{ARCH} {VERSION}", *OLD_GPU),
     Symptom(
         "to be true, but got false", r"Expected [^,]*\bis_sm\d", ARCH, "the op refuses this GPU."
     ),
@@ -60,29 +60,33 @@ SYMPTOMS = (
         )
     ),
     Symptom("not supported on .target", "", ARCH),
-    Symptom("namespace name", r"must be a.*\n.*\b(?:nvcuda\b|wmma::)", ARCH, *TOO_OLD),
-    Symptom("generate-code", r"nvcc fatal.*(?:Unknown arch|missing code)", ARCH),
+    Symptom(
+        "namespace name",
+        r"must be a.*\n.*\b(?:nvcuda\b|wmma::)",
+        f"{ARCH} missing-include",
+        *OLD_GPU,
+    ),
+    Symptom("generate-code", r"nvcc fatal.*(?:Unknown arch|=compute_', missing code)", ARCH),
     Symptom("not supported in the installed CUDA driver", "", VERSION, *OLD_DRIVER),
-    Symptom("no operator ", r"\n.*types are: (__nv_bfloat162?) \S+ \1\b", ARCH, *TOO_OLD),
     Symptom("no kernel found to launch", "", ARCH, NO_CODE),
     Symptom("Arch conditional MMA instruction", "", ARCH, NO_CODE),
     Symptom(", but was built for sm", "", ARCH, NO_CODE),
     Symptom("invalid value for --gpu-architecture", "", ARCH),
-    Symptom("only supported for sm_", "", ARCH, *TOO_OLD),
+    Symptom("only supported for sm_", "", ARCH, *OLD_GPU),
     Symptom(
         '"atomicAdd" matches',
         r"\n.*types are: \((?P<type>(?:__)?(?:half2?|double|nv_bfloat162?)) \*, "
         r"(?:const )?(?P=type)\)",
         ARCH,
         "one of the target GPU architectures has no atomicAdd for {type}.",
-        TOO_OLD[1],
+        OLD_GPU[1],
     ),
     Symptom(
         'identifier "__',
         r'"__(?:dp[24]a|h(?:add|sub|mul|fma|div|max|min|neg)2?'
         r'|nanosleep|reduce_\w+_sync)" is undefined',
         ARCH,
-        *TOO_OLD,
+        *OLD_GPU,
     ),
     Symptom("CUDA_ARCHITECTURES", "is empty|must be (?:non-empty|valid)|but no GPU", ARCH),
     Symptom("unsupported toolchain", "PTX", VERSION, *OLD_DRIVER),
@@ -150,7 +154,7 @@ GUESSES = (
     Symptom("The CUDA compiler identification is unknown", "", f"{NO_TOOLKIT} {HOST}"),
     Symptom("[Errno 2", r"directory: '\S*(?:/cuda[\d.-]*/version\.\w+|/bin/nvcc)'", NO_TOOLKIT),
     Symptom(
-        '"atomicAdd" matches', r"matches the argument list\n?\Z", f"{ARCH} {VERSION}", *TOO_OLD
+        '"atomicAdd" matches', r"matches the argument list\n?\Z", f"{ARCH} {VERSION}", *OLD_GPU
     ),
     Symptom("CUDA unknown error", "", NO_GPU, "CUDA does not start on this machine."),
     Symptom("failed on 1st step", "cudaErrorInvalidDevice", f"{ARCH} {VERSION}", NO_CODE),
@@ -168,7 +172,7 @@ GUESSES = (
         for text in ("CUDA call failed (", "CUDA kernel launch failed", "CUDA Error encountered")
     ),
     Symptom("ptxas ", r"error +: (?:Illegal|Unknown|Unexpected instruction)", f"{VERSION} {ARCH}"),
-    Symptom("uses too much shared data", "", ARCH, *TOO_OLD[:1], "Leave the oldest ones out."),
+    Symptom("uses too much shared data", "", ARCH, *OLD_GPU[:1], "Leave the oldest ones out."),
     Symptom("died with status 0xC0000", r"'cudafe\+\+'", f"{HOST} {VERSION}"),
     Symptom("CUDA compiler identification source", "", f"{HOST} {NO_TOOLKIT} {ARCH}"),
     Symptom("Check for working CUDA compiler", " - broken", f"{HOST} {NO_TOOLKIT} {ARCH}"),

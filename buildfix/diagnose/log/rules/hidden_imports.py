@@ -32,7 +32,7 @@ def _op_that_is_none(line: LogLine) -> ParsedMessage | None:
     names = re.findall(
         r"(?<![\w.])([\w.]+)\(", " ".join(STATEMENT.findall(traceback_of(line))[-1:])
     )
-    parts = (part for name in names for part in name.split("."))
+    parts = (part for name in names if not name.startswith("self.") for part in name.split("."))
     if not (op := next((each for each in parts if is_compiled(each) or is_op_function(each)), "")):
         return None
     message = f"{op} is None, since its import failed earlier and the package hid that error."

@@ -61,7 +61,7 @@ def _no_module(line: LogLine) -> ParsedMessage | None:
         fix = "Install it with `buildfix install`, from the sources that the project names."
         parsed = ParsedMessage("plain", [NOT_BUILT], message=message, fix=fix, is_guess=True)
         # A program that only prints this goes on without the package.
-        return replace(parsed, is_remark=not re.search("^No module|Error", line.text))
+        return replace(parsed, is_remark="Error" not in line.text)
     # A build makes a package's compiled part, and often the file with its version.
     is_named = is_named or (is_op_package(top) and inner in ("version", "backend"))
     if is_op_package(top) and not (is_named or is_part_of(top, importer)):
@@ -153,11 +153,12 @@ def _no_attribute(module: str, name: str) -> ParsedMessage | None:
 
 
 def _changed_builder(line: LogLine) -> ParsedMessage | None:
-    """The functions of the frameworks' builders take other arguments in each release."""
-    called = re.match(r"TypeError: (\w+)\(\) ", line.text)
+    """The private functions of the frameworks' builders take other arguments in each release."""
+    called = re.match(r"TypeError: (_\w+)\(\) ", line.text)
     if not (called and re.search(rf"cpp_extension\.{called[1]}\(", last_statement(line))):
         return None
-    return _gone_from_framework(f"a form of {called[1]}")
+    message = f"the code calls the builder's {called[1]} with the arguments of another release."
+    return replace(_gone_from_framework(called[1]), message=message)
 
 
 def _other_arguments(line: LogLine) -> ParsedMessage | None:

@@ -16,7 +16,7 @@ C_LIBRARY_HEADER = re.compile(
     r"/usr/include/(?:(?:\w+-linux-gnu/)?(?:bits|sys)/|(?:std\w+|string|wchar|math|unistd)\.h)"
 )
 MSVC_HEADER = re.compile(r"[\\/]MSVC[\\/][\d.]+[\\/]+include")
-CUDA_HEADER = re.compile(r"/(?:cuda[\d.-]*|targets/[\w-]+)/(?:bin/\.\./)?include/|\.cudafe1\.stub")
+IN_TOOLKIT = re.compile(r"/(?:cuda[\d.-]*|targets/[\w-]+)/(?:bin/\.\./)?include/|\.cudafe1\.stub")
 # gcc reports these, but about the code that nvcc has rewritten.
 REWRITTEN_BY_NVCC = re.compile(
     r"invalid static_cast|expected template-name before|body of constexpr function"
@@ -32,14 +32,18 @@ SYNTAX_ERROR = re.compile(
 
 
 def in_installed_header(source: str, text: str, line: LogLine) -> ParsedMessage | None:
-    """These headers are valid C++, so a syntax error in them is the compiler's doing."""
+    """These headers are valid C++, so an error in them is most often the toolchain's doing."""
     is_nvcc = bool(re.search(r"nvcc|\.cu\b", line.before(4000))) or f"{source}(" in line.text
-    if CUDA_HEADER.search(source) and re.search(r"undefined|not declared|^macro ", text):
+    if IN_TOOLKIT.search(source) and re.search(r"undefined|not declared|^macro ", text):
         message = "the build mixes the headers of two toolkits, or has a CCCL that does not fit."
         fix = "Leave only one toolkit on PATH, CPATH and CUDA_HOME; `buildfix doctor` lists them."
         return ParsedMessage("plain", ["cuda-version-mismatch", HOST], message=message, fix=fix)
     is_of_msvc = MSVC_HEADER.search(line.text) and "): error: " in line.text
-    is_system = "/include/c++/" in source or C_LIBRARY_HEADER.search(source) or is_of_msvc
+    # A semicolon that is missing before an #include shows in the first header that follows.
+    is_of_libc = C_LIBRARY_HEADER.search(source) and not text.startswith("expected ")
+    # nvcc lists the instantiations that lead to a template which the op has misused.
+    is_instantiated = "detected during" in line.after(1500).partition(": error")[0]
+    is_system = ("/include/c++/" in source or is_of_libc or is_of_msvc) and not is_instantiated
     is_nvcc = is_nvcc or bool(REWRITTEN_BY_NVCC.search(text))
     if is_nvcc and is_system and not MISUSE.search(text):
         message = "nvcc and the host compiler do not agree about the standard library."

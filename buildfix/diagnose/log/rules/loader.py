@@ -194,7 +194,6 @@ RULES = (
         r"dlopen\((?P<library>[^,]+),[^)]*\): (?!.*mach-o)(?:image not|tried: [^,]*no such)",
         _not_found,
     ),
-    rule("[Errno 2] No such", r"^FileNotFound.*: '(?P<library>[^']*/[^']*\.so)'$", _not_found),
     rule(" => not found", r"(?<!\S)(?P<library>\S+) => not found", _not_found),
     *(
         rule(

@@ -11,10 +11,10 @@ from buildfix.diagnose.log.rules.module_names import is_op_name
 from buildfix.diagnose.log.rules.rule import ParsedMessage
 from buildfix.diagnose.log.rules.topics import (
     ARCH,
-    HIDDEN_IMPORT_ERROR,
     NO_CUDA,
     NO_FRAMEWORK,
     TOPICS,
+    UNUSABLE_OP,
     Topic,
 )
 from buildfix.diagnose.log.tracebacks import last_frame, traceback_of
@@ -38,7 +38,7 @@ def topic(text: str, line: LogLine) -> ParsedMessage | None:
     if not (found := stated or advised or _absent_op_package(text)):
         return None
     codes = found.codes.split()
-    if found.codes == HIDDEN_IMPORT_ERROR and advised:
+    if found.codes == UNUSABLE_OP and advised:
         codes = list(dict.fromkeys([codes[0], advised.codes.split()[0], *codes]))
     if advised and ARCH in codes[1:] and advised.codes.startswith(ARCH):
         found, codes = advised, advised.codes.split()
@@ -63,7 +63,7 @@ def _absent_op_package(text: str) -> Topic | None:
     if not (name := next(filter(is_op_name, names), None)):
         return None
     message = f"{name} is not installed, or its import failed and the error was hidden."
-    return Topic(HIDDEN_IMPORT_ERROR, (), message)
+    return Topic(UNUSABLE_OP, (), message)
 
 
 def _has_toolkit_or_needs_none(line: LogLine) -> bool:

@@ -20,8 +20,14 @@ POSIX_HEADER = re.compile(
     r"(?:unistd|pthread|dlfcn|dirent|execinfo|cxxabi|getopt|libgen|strings|sched|semaphore|netdb"
     r"|(?:sys|linux|arpa|netinet)/\w+)\.h"
 )
+POSIX_MODULE = "fcntl|resource|pwd|grp|termios"
+POSIX_NAME = (
+    r"os' has no attribute '(?:uname|gete?uid|fork|setsid|sched_getaffinity|RTLD_(?:GLOBAL|LAZY))"
+    r"|sys' has no attribute '(?:[gs]etdlopenflags|abiflags)"
+    r"|signal' has no attribute 'SIG(?:KILL|HUP|ALRM|USR[12])"
+)
 X86_HEADER = re.compile(r"(?:x86|\w{0,2}mm)intrin\.h|cpuid\.h")
-X86_OPTION = r"option \W-m(?:avx2?|sse[\d.]*|ssse3|f16c|fma|64|popcnt)\b"
+X86_OPTION = r"option \W-m(?:avx2?|avx512f|s?sse(?:[23]|4\.[12])?|f16c|fma|64|popcnt)['\"]"
 WINDOWS_HEADER = re.compile(r"(?i)(?:windows|winsock2?|intrin|direct|conio|tchar)\.h")
 # gcc and clang accept all of these.
 REFUSED_BY_MSVC = re.compile(
@@ -39,7 +45,8 @@ def header_of_other_system(header: str, line: LogLine) -> ParsedMessage | None:
     elif X86_HEADER.fullmatch(header):
         message, fix = FOR_X86
     elif not is_msvc and WINDOWS_HEADER.fullmatch(header):
-        message, fix = f"{header} comes with Microsoft's compiler, and this is another.", USE_LINUX
+        message = f"{header} comes with Microsoft's compiler, and this is another."
+        fix = "Build with Microsoft's compiler, or take a release that supports this system."
     else:
         return None
     return ParsedMessage("plain", [PLATFORM, "header-not-found"], message=message, fix=fix)
@@ -49,7 +56,7 @@ def dialect_of_gcc(text: str, line: LogLine) -> ParsedMessage | None:
     """`text` is a compiler's error."""
     if not REFUSED_BY_MSVC.search(text):
         return None
-    if not ('"#"' in text or re.search(r"error C\d{4}", line.text) or _is_on_windows(line)):
+    if not (re.search(r"error C\d{4}", line.text) or _is_on_windows(line)):
         return None
     message = "the code was written for gcc, and Microsoft's compiler does not accept it."
     return ParsedMessage("plain", [PLATFORM], message=message, fix=USE_LINUX)
@@ -68,21 +75,12 @@ SYMPTOMS = (
     Symptom("ld: unknown option", "option(?:s?:) +-", PLATFORM, *FOR_LINUX),
     Symptom("library not found for -lrt", "", f"{PLATFORM} missing-library", *FOR_LINUX),
     Symptom("32 bit compilation is only", "nvcc fatal", PLATFORM, "nvcc needs a 64-bit target."),
-    Symptom(
-        "No module named",
-        r"named '(?:fcntl|resource|pwd|grp|termios)'",
-        PLATFORM,
-        *FOR_LINUX,
-    ),
-    Symptom(
-        "has no attribute",
-        r"module '(?:os|sys|signal)' has no attribute "
-        r"'(?:uname|gete?uid|fork|setsid|sched_\w+|RTLD_\w+|[gs]etdlopenflags|abiflags|SIG\w+)'",
-        PLATFORM,
-        *FOR_LINUX,
-    ),
 )
 GUESSES = (
+    Symptom(
+        "No module named", rf"Error: No module named '(?:{POSIX_MODULE})'", PLATFORM, *FOR_LINUX
+    ),
+    Symptom("has no attribute", rf"Error: module '(?:{POSIX_NAME})'", PLATFORM, *FOR_LINUX),
     Symptom(
         "-Wstrict-prototypes",
         r"\n(?:[~^]+\n)?AttributeError: 'NoneType'",

@@ -135,7 +135,7 @@ SYMPTOMS = (
         "cannot find crt",
         r"crt\w*\.o",
         "compiler-not-found",
-        "the compiler is not whole, since it cannot find the C library's start files.",
+        "the compiler's installation lacks the C library's start files.",
         "Install the C library's development files, such as Debian's libc6-dev.",
     ),
     *(

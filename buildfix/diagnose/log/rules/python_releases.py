@@ -7,8 +7,16 @@ from buildfix.frameworks._base import Symptom
 
 OTHER_PYTHON, OTHER_LIBRARY = "python-version-mismatch", "library-version-mismatch"
 CHANGE_PYTHON = "Use the Python that the package's README names, or take another release of it."
-CHANGED_MODULES = "collections|configparser|fractions|functools|importlib|inspect|typing"
-"""The standard modules that have lost or gained names which build scripts use."""
+# Any other name that a module lacks is more likely a slip of the pen.
+CHANGED_NAMES = {
+    "collections": "(?:Mutable)?(?:Mapping|Sequence|Set)|Iterable|Iterator|Callable|Sized",
+    "configparser": "SafeConfigParser",
+    "fractions": "gcd",
+    "functools": "cache|cached_property",
+    "inspect": "getargspec",
+    "typing": "Annotated|Literal|OrderedDict|ParamSpec|Protocol|Self|TypeAlias",
+}
+GONE_FROM_NUMPY = r"(?:bool|complex|float|int|long|object|str|string|unicode)_?|Inf|NaN|product"
 
 SYMPTOMS = (
     Symptom(
@@ -23,19 +31,13 @@ SYMPTOMS = (
 GUESSES = (
     *(
         Symptom(
-            trigger,
-            pattern,
+            f"'{module}'",
+            rf"Error: (?=.*'{module}').*(?:attribute|import name) '(?P<name>{names})'",
             OTHER_PYTHON,
-            "the code uses {module}.{name}, which this Python does not have.",
+            f"the code uses {module}.{{name}}, which this Python does not have.",
             CHANGE_PYTHON,
         )
-        for trigger, pattern in (
-            (
-                "has no attribute",
-                rf"Error: module '(?P<module>{CHANGED_MODULES})' has no attribute '(?P<name>\w+)",
-            ),
-            ("cannot import name", rf"name '(?P<name>\w+)' from '(?P<module>{CHANGED_MODULES})'"),
-        )
+        for module, names in CHANGED_NAMES.items()
     ),
     *(
         Symptom(
@@ -50,21 +52,21 @@ GUESSES = (
     ),
     Symptom(
         "locals()[",
-        r"\n(?:[~^]+\n)?KeyError",
+        r"\n(?:[~^]+\n)?KeyError: '__version__'",
         OTHER_PYTHON,
         "the code expects exec to change a function's variables, which ended with Python 3.13.",
         CHANGE_PYTHON,
     ),
     Symptom(
         'setup.py", line',
-        r"\d+\n(?:.*\n){1,3}SyntaxError",
+        r"\d+\n(?:.*\n){1,3}SyntaxError(?!.*(?:Perhaps|never closed|unmatched|unterminated))",
         f"{OTHER_PYTHON} python-not-found",
         "the package's setup.py was written for another Python.",
         "Build with the Python that the package's README names.",
     ),
     Symptom(
         "module 'numpy' has no attribute",
-        r"attribute '(?P<name>\w+)",
+        rf"attribute '(?P<name>{GONE_FROM_NUMPY})'",
         OTHER_LIBRARY,
         "the code uses numpy.{name}, which this NumPy does not have.",
         "Install the NumPy that the code was written for, or take a later release of the package.",

@@ -24,13 +24,12 @@ NEXT_MESSAGE = re.compile(
 ASSERTED = {
     r"(?i)cuda_?(?:home|path)|nvcc": "cuda-not-found",
     r"cuda\.is_available": "gpu-not-visible cuda-not-found",
-    r"\.is_cuda\b": "gpu-not-visible",
     r"(?i)cuda.{0,3}version|version\.cuda": "cuda-version-mismatch",
     r"sys\.version": "python-version-mismatch",
     rf"(?i)(?:{FRAMEWORK}|\btf)[._]+ver": "framework-version-mismatch",
     r"(?:exists|is_?file)\(.*\.so\b": "extension-not-built",
 }
-UNSET = re.compile(r"(?:Type|Attribute)Error: .*NoneType|KeyError: ")
+UNSET = re.compile(r"(?:Type|Attribute)Error: .*NoneType|KeyError: (?!'nvcc')")
 TOOLKIT = re.compile(r"(?i)cuda_?(?:home|dir|path|root|version)|nvcc")
 
 

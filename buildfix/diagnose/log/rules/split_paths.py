@@ -27,17 +27,16 @@ def _split_path(line: LogLine) -> ParsedMessage | None:
     return ParsedMessage("plain", ["unsupported-path"], message=message, fix=fix)
 
 
-SYMPTOMS = (
-    Symptom("build.ninja:", r"bad \$-escape|expected build command name", "unsupported-path"),
+SYMPTOMS = ()
+GUESSES = (
+    Symptom("expected build command name", "build.ninja:", "unsupported-path"),
     Symptom(
         "A single input file is required",
         "nvcc fatal",
         "unsupported-path",
         "nvcc took a part of a path or an option for a second source.",
-        "Build in folders whose paths hold no space.",
+        "Look in its command for a path with a space, or for an option without its dash.",
     ),
-)
-GUESSES = (
     Symptom(
         "Program'",
         r"^'[A-Z]:[\\/]Program'",

@@ -36,7 +36,7 @@ LIBRARY = (
     r"(?:nccl|(?:open)?blas|(?:open)?mpi|boost|opencv|eigen3?|mkl|lapack"
     r"|lib(?:aio|sndfile|jpeg|png|numa|ibverbs))"
 )
-COMPILED = r"(?:\b|_)(?:extensions?|ops|operators|kernels) (?:\S+ ){0,2}\w{0,5}"
+OPS_AS_SUBJECT = r"(?:\b|_)(?:extensions?|ops|operators|kernels) (?:\S+ ){0,2}\w{0,5}"
 COMPILED_PART = (
     r"(?:\b|_)(?<!file )(?<!building )(?:extensions?|ops|operators|kernels)\b(?! file)"
     r"|python bindings|bindings\W+module|\w_(?:cuda|ext|op)\b|\b_C\b|\.so\b|shared objects?"
@@ -47,7 +47,7 @@ COMPILED_PART = (
 OTHER_SYSTEM = r"\b(?:Windows|[Mm]acOS|Darwin)\b"
 UNSUPPORTED = r"(?:not |n't |un)(?:\w+ )?support"
 
-HIDDEN_IMPORT_ERROR = "extension-not-built framework-version-mismatch cuda-version-mismatch"
+UNUSABLE_OP = "extension-not-built framework-version-mismatch cuda-version-mismatch"
 NO_CUDA = "cuda-not-found gpu-not-visible"
 NO_FRAMEWORK = "framework-not-found build-isolation"
 ARCH = "cuda-arch-mismatch"
@@ -114,7 +114,7 @@ TOPICS = (
     ),
     Topic(
         "rocm-unsupported",
-        (r"\b(?:rocm|hip|amd)\b", f"{UNSUPPORTED}|not compatible", r"^(?!.*(?:\d\.\d|gfx))"),
+        (r"\b(?:rocm|(?-i:HIP|AMD))\b", f"{UNSUPPORTED}|not compatible", r"^(?!.*(?:\d\.\d|gfx))"),
         "the package does not support ROCm.",
         "Take a release or a fork of the package that does.",
     ),
@@ -138,7 +138,7 @@ TOPICS = (
         ARCH,
         (
             r"(?:compute|current|with|has) capabilit|\bsm_?\d\d|(?:cuda|gpu|device) arch"
-            r"|\b(?:turing|ampere|hopper|blackwell|[ahv]100)\b",
+            r"|\b(?:turing|ampere|hopper|blackwell)\b|(?:requires?|only) .{0,20}\b[ah]100\b",
             f"support|unknown|requir|compatible|not avail|{BUILT_WITH}|{TOO_OLD}",
         ),
     ),
@@ -193,15 +193,6 @@ TOPICS = (
         "the package needs {thing}, and cannot find it.",
         "Install {thing} with its development files.",
     ),
-    Topic(
-        "gpu-not-visible",
-        (
-            r"(?:must be|requires?|expected|only(?: supports?)?) (?:an? |on )?"
-            r"cuda (?:tensor|device)"
-            r"|is_cuda\(\) to be true|only (?:cuda|gpu) (?:is )?supported",
-        ),
-        "the op was given tensors on the CPU, as it is if the framework sees no GPU.",
-    ),
     Topic("gpu-not-visible", (r"no cuda devices?\b",)),
     # A setup.py that asks the framework for CUDA refuses both without a toolkit and without a GPU.
     Topic(
@@ -209,7 +200,7 @@ TOPICS = (
         (
             r"\bcuda (?:is )?(?:not |un)avail|\bcuda (?:is required|must be avail)"
             r"|(?:no|(?<!built )(?<!build )(?<!compiled )without|find(?: the)?|requires?) cuda\b"
-            r"(?! \d|-| ext| kernel| op)",
+            r"(?! \d|-| ext| kernel| op| tensor| device)",
         ),
     ),
     Topic(
@@ -221,7 +212,7 @@ TOPICS = (
     Topic(
         "extension-not-built",
         (
-            rf"{COMPILED}(?:not|n't) (?:been )?(?:built|compiled)"
+            rf"{OPS_AS_SUBJECT}(?:not|n't) (?:been )?(?:built|compiled)"
             r"|^\w+_\w+ (?:is|was) not (?:built|compiled)\W*$|(?:compile|build) .{0,40}\bfirst"
             r"|setup\.py (?:build_ext|build develop|develop)|requires? (?:the )?c(?:uda|\+\+) ext"
             r"|(?:placeholder|empty \S+ meta) (?:wheel|package)",
@@ -250,5 +241,5 @@ TOPICS = (
         "Install the same release of both.",
     ),
     # A package that hides the error of its import says the same whatever that error was.
-    Topic(HIDDEN_IMPORT_ERROR, (COMPILED_PART, UNUSABLE)),
+    Topic(UNUSABLE_OP, (COMPILED_PART, UNUSABLE)),
 )

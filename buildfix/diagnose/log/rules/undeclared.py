@@ -28,8 +28,8 @@ HEADERS = {
     "cassert": "assert",
     "thread": "std::(this_thread|this_thread::sleep_for)",
     "cstddef": "(std::)?(size_t|ptrdiff_t)",
-    "cstdlib": "(std::)?(malloc|free|exit|abort|getenv|atoi|rand)",
-    "cmath": "(std::)?(sqrt|pow|exp|log|floor|ceil|fabs|isnan|isinf|sin|cos)|M_PI",
+    "cstdlib": "(std::)?(malloc|getenv|atoi)|std::(free|exit|abort|rand)",
+    "cmath": "(std::)?(sqrt|fabs|isnan|isinf)|std::(pow|exp|log|floor|ceil|sin|cos)|M_PI",
     "sstream": "std::(basic_)?[io]?stringstream",
     "fstream": "std::(basic_)?[io]?fstream",
     "iomanip": "std::set(w|precision|fill)",
@@ -76,19 +76,15 @@ CUDA_NAME = re.compile(
     r"|(__)?nv_\w+|__(u?short_as_)?(half|bfloat16|float2|shfl|ballot|ldg)\w*|(cub|thrust|nvcuda)::\w+"
     r"|cooperative_groups::\w+|cudaDeviceProp::\w+"
 )
-FOR_NEWER_GPUS = re.compile(
-    r"__(?:bfloat16\w+|float2+bfloat16\w*|(?:low|high)2\w+|ldg)"
-    r"|nvcuda|atomic\w+_(?:block|system)"
-)
-"""CUDA's headers declare these only if the target architecture has them."""
+FOR_NEWER_GPUS = re.compile(r"__(?:bfloat16\w+|float2+bfloat16\w*)|atomicAdd_(?:block|system)")
+"""Some toolkits declare these only if the target architecture has them."""
 SUGGESTED_HEADER = re.compile(r"note: '(?:std::)?\w+' is defined in header '<(\w+)>'")
 LIBRARY_NAMES = {
     "Python": r"_?Py(?!Array|UFunc|DataType|Init)[A-Z_]|_(?:ts|frame|typeobject)::",
     "NumPy": r"_?PyArray_Descr::|NPY_[A-Z]",
-    "OpenCV": r"CV_[A-Z]|cv::",
+    "OpenCV": r"CV_(?:LOAD_IMAGE|BGR|RGB|GRAY|CAP_|INTER_|WINDOW_|AA$|FILLED)|cv::",
     "Eigen": "Eigen::",
     "NCCL": "nccl[A-Z]",
-    "pybind11": "(?:pybind11|py)::",
 }
 
 
@@ -115,7 +111,7 @@ def undeclared_name(text: str, source: str, line: LogLine) -> ParsedMessage | No
 def _of_cuda(name: str) -> ParsedMessage | None:
     if FOR_NEWER_GPUS.fullmatch(name):
         message = f"one of the target GPU architectures is too old to have {name}."
-        codes = ["cuda-arch-mismatch", "cuda-version-mismatch", INCLUDE]
+        codes = ["cuda-arch-mismatch", INCLUDE, "cuda-version-mismatch"]
         return ParsedMessage("plain", codes, message=message)
     if not CUDA_NAME.fullmatch(name):
         return None

@@ -21,6 +21,10 @@ WRAPPER = re.compile(
 )
 # These errors get a hint and no cause, most since they follow from one that the log does not show.
 HINTS = {
+    r"(?i)cuda tensor|is_cuda\(\) to be true": (
+        "The op was given tensors on the CPU. Move them to the GPU; if the framework sees none, "
+        "`buildfix doctor` says why."
+    ),
     "multiple rules generate": (
         "Two sources have the same name but for their suffix, and so the same object. Rename one."
     ),
