@@ -157,6 +157,13 @@ SYMPTOMS = (
         "cuda-version-mismatch",
         "the toolkit is CUDA {toolkit}, but torch was built with another version.",
     ),
+    Symptom(
+        "different CUDA",
+        r"(?P<package>\w+) has CUDA version 0\.0",
+        "gpu-code-missing cuda-not-found",
+        "{package} was built without its CUDA code.",
+        "Build it again where `buildfix doctor` finds a CUDA toolkit.",
+    ),
     Symptom("different CUDA", "compiled with different CUDA", "cuda-version-mismatch"),
     Symptom("version used to compile Pytorch", "", "cuda-version-mismatch"),
     *(

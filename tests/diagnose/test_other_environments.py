@@ -21,6 +21,7 @@ WRITTEN_OUT = {
         "AttributeError: module 'os' has no attribute 'geteuid'",
         "flags.split().remove('-Wstrict-prototypes')\nAttributeError: 'NoneType' object has no",
         "NotFoundError: C:\\demo\\op.so not found",
+        "error: Don't know how to compile op.cu to op.obj",
         "ld: unknown option: --no-as-needed",
         "ld: library not found for -lrt",
         "nvcc fatal   : 32 bit compilation is only supported for an earlier compiler",
@@ -174,6 +175,12 @@ def test_python_code(code, expected, project):
 def test_symbol_that_tells_its_library(symbol, first, project):
     library(project.folder / "op.so", f"extern int {symbol}; int* used = &{symbol};")
     assert codes(python_says("import ctypes; ctypes.CDLL('./op.so')", project.folder))[0] == first
+
+
+@pytest.mark.parametrize(("folder", "expected"), [("site-packages", [OTHER_PYTHON]), ("src", [])])
+def test_syntax_error_is_pythons_fault_only_in_a_published_package(folder, expected, project):
+    project.write({f"{folder}/demo.py": "future x:\n    pass"})
+    assert codes(python_says("import demo", project.folder / folder)) == expected
 
 
 def test_library_that_the_framework_itself_lacks(project):

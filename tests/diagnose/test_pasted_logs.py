@@ -1,6 +1,7 @@
 """A log gets the same answer after a program or a web page has changed its shape."""
 
 import pytest
+from installed_support import library
 from log_support import codes, explained, python_says
 from support import run
 
@@ -43,6 +44,13 @@ def test_include_that_is_all_that_is_left_of_its_error(project):
     project.write({"a.c": '#include "absent.h"'})
     quoted = run("gcc", "-c", "a.c", cwd=project.folder).text.partition("\n")[2]
     assert explained(quoted).findings[0].message == "the compiler cannot find absent.h."
+
+
+def test_symbol_whose_underscores_became_italics(project):
+    symbol = "_ZN3c104sameERKNS_6DeviceES2_"
+    library(project.folder / "op.so", f"extern int {symbol}; int* used = &{symbol};")
+    log = python_says("import ctypes; ctypes.CDLL('./op.so')", project.folder)
+    assert explained(log.replace(symbol, symbol.strip("_"))) == explained(log)
 
 
 def test_shell_scripts_complaint_is_no_header(project):

@@ -28,13 +28,13 @@ JIT_LOADER = re.compile(r"_import_module_from_library|Loading extension module")
 MODULE = r"""['"]?(?P<module>[\w.]+)['"]?"""
 OTHER_SIGNATURE = ("unexpected keyword", " positional argument", "values to unpack")
 NO_NAME = re.compile(
-    r"import name '?(?P<name>\w+)'?(?: from (?:partially initialized module )?"
+    r"import name ['\"]?(?P<name>\w+)['\"]?(?: from (?:partially initialized module )?"
     r"'(?P<package>[\w.]+)'(?: \(most likely[^)]*\))?(?: \((?P<place>[^)]*)\))?)?"
 )
 
 
 def _no_module(line: LogLine) -> ParsedMessage | None:
-    if not (match := re.search(f"No module named {MODULE}", line.text)):
+    if not (match := re.search(f"No module named ?{MODULE}", line.text)):
         return None
     if JIT_LOADER.search(line.before(1500)):
         return ParsedMessage("jit", [NOT_BUILT], match["module"])
@@ -85,8 +85,9 @@ def _gone_from_framework(name: str) -> ParsedMessage:
 
 def _other_release(name: str) -> ParsedMessage:
     message = f"the code uses {name}, which the installed release of that package does not have."
-    codes = [WRAPPER, "library-version-mismatch", NOT_BUILT]
-    return ParsedMessage("plain", codes, message=message, is_guess=True)
+    fix = "Install the release or the fork of that package that the project names."
+    codes = ["library-version-mismatch", WRAPPER, NOT_BUILT]
+    return ParsedMessage("plain", codes, message=message, fix=fix, is_guess=True)
 
 
 def _failed_from_import(line: LogLine) -> ParsedMessage | None:
@@ -149,7 +150,7 @@ def _no_attribute(module: str, name: str) -> ParsedMessage | None:
         return None
     parsed = _other_release(f"{module}.{name}")
     # Python takes a folder of sources for an empty module.
-    return replace(parsed, codes=[WRAPPER, NOT_BUILT, "source-tree-shadows-package"])
+    return replace(parsed, codes=[*parsed.codes[:2], "source-tree-shadows-package"])
 
 
 def _changed_builder(line: LogLine) -> ParsedMessage | None:
@@ -192,7 +193,7 @@ GUESSES = (
 RULES = (
     Rule("No module named", _no_module),
     Rule("cannot import name", _failed_from_import),
-    rule("has no attribute", rf"module {MODULE} has no attribute '(?P<name>\w+)", _no_attribute),
+    rule("has no attribute", rf"module {MODULE} has no attribute '?(?P<name>\w+)", _no_attribute),
     rule(" miss in module ", rf"\b(?P<name>\w+) miss in module {MODULE}", _no_function),
     *(Rule(each, _changed_builder) for each in OTHER_SIGNATURE),
     *(Rule(each, _other_arguments) for each in OTHER_SIGNATURE),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from buildfix import frameworks
 from buildfix.diagnose.check.libraries import version_cause
 from buildfix.diagnose.log.rules.rule import ParsedMessage, guess_rule, rule, symptom_rule
@@ -20,6 +22,9 @@ def lacking_version(version: str, file: str = "") -> ParsedMessage | None:
 
 
 def _undefined(file: str, symbol: str, version: str = "") -> ParsedMessage:
+    # Markdown takes the underscores at the ends of a pasted symbol for italics.
+    if re.match(r"ZN?K?\d", symbol):
+        symbol = "_" + re.sub(r"(S\d?)$", r"\1_", symbol)
     if SANITIZER_SYMBOL.match(symbol):
         return ParsedMessage("plain", ["sanitizer-not-preloaded"], file=file)
     return lacking_version(version, file) or ParsedMessage("symbol", subject=symbol, file=file)
@@ -152,7 +157,7 @@ RULES = (
     rule(
         "undefined symbol",
         rf"^(?!.*(?:ld|mold|ld\.\w+): (?:error|warning))(?:.*?{FILE}: "
-        rf"|.*?)undefined symbol: ?{SYMBOL}(?:, version (?P<version>\S+))?",
+        rf"|.*?)undefined symbol: *{SYMBOL}(?:, version (?P<version>\S+))?",
         _undefined,
     ),
     rule(": _Z", rf"{FILE}: [^:]+: (?=_Z){SYMBOL}$", _undefined),

@@ -25,7 +25,7 @@ FOLDERS = re.compile(r"(?<!\S)(?![A-Z]+/)\S*/\S*/")
 SENTENCE_END = re.compile(r"(?<=[a-z]{2})\. (?=[A-Z])")
 ABSENT_NAME = re.compile(
     r"(?i:requires|install|import|package) '?([\w-]{3,})(?!\.\w|[\w\[-]|'? ?[<>=\d]|.* extra)"
-    r"|([\w-]{3,})'? (?:\w+ ){0,3}not (?:\w+ )?(?:installed|avail|found)"
+    r"|([\w-]{3,})'? (?:\w+ ){0,3}(?:not (?:\w+ )?(?:installed|avail|found)|is required)"
     r"|\binstall .{0,60}: ([\w-]{3,})"
 )
 

@@ -71,6 +71,13 @@ SYMPTOMS = (
         Symptom(text, X86_OPTION, PLATFORM, *FOR_X86)
         for text in ("unrecognized command", "unsupported option")
     ),
+    *(
+        Symptom(text, pattern, PLATFORM, "the setup.py can call nvcc only beside gcc.", USE_LINUX)
+        for text, pattern in (
+            ("Don't know how to compile", r"\.cu\b"),
+            ("has no attribute 'compiler_so'", "MSVC"),
+        )
+    ),
     Symptom("D8021", "", PLATFORM, "Microsoft's compiler was given an option of gcc.", USE_LINUX),
     Symptom("ld: unknown option", "option(?:s?:) +-", PLATFORM, *FOR_LINUX),
     Symptom("library not found for -lrt", "", f"{PLATFORM} missing-library", *FOR_LINUX),

@@ -65,6 +65,13 @@ GUESSES = (
         "Build with the Python that the package's README names.",
     ),
     Symptom(
+        '.py", line',
+        r'-packages/[^"]+", line \d+\n(?:.*\n){0,2}.*SyntaxError',
+        OTHER_PYTHON,
+        "an installed package was written for another Python.",
+        CHANGE_PYTHON,
+    ),
+    Symptom(
         "module 'numpy' has no attribute",
         rf"attribute '(?P<name>{GONE_FROM_NUMPY})'",
         OTHER_LIBRARY,

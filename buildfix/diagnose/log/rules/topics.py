@@ -123,7 +123,8 @@ TOPICS = (
         "cuda-version-mismatch",
         (
             rf"{FRAMEWORK} (?:\w+ ){{0,3}}(?:not support|be built with|not built with"
-            rf"|not linked with support for) cuda|installed cpu.version {FRAMEWORK}",
+            rf"|not linked with support for) cuda|installed cpu.version {FRAMEWORK}"
+            r"|compiled with cuda none",
         ),
         "the installed framework is a CPU build.",
         "Install a CUDA build of the framework.",
@@ -230,8 +231,8 @@ TOPICS = (
         (
             r"(?:re-?|not |n't )(?:been )?(?:buil[dt]|compile|install).{0,40}with (?:cuda|gpu)"
             r"|(?:buil[dt]|compiled|installed) (?:without (?:cuda|gpu)|with cpu.only)"
-            r"|(?:cuda|gpu) (?:support|version) (?:is )?not (?:avail|enabled)|cuda is not enabled"
-            r"|cpu.only build|operator \w+ does not support cuda",
+            r"|(?:cuda|gpu) (?:support|version) (?:is )?not (?:avail|enabled)"
+            r"|(?:cuda|gpu) is not enabled|cpu.only build|operator \w+ does not support cuda",
         ),
     ),
     Topic(
@@ -239,6 +240,12 @@ TOPICS = (
         (r"package version mismatch|version \(?\d[\w.+]*\)? does not match \S+ version",),
         "two packages that belong together are from different releases.",
         "Install the same release of both.",
+    ),
+    Topic(
+        "library-version-mismatch wrapper-version-mismatch",
+        (r"requires (?P<thing>[\w-]+) (?:version )?[<>=]=? ?\d.{0,40} but (?:got|found)",),
+        "one package refuses the installed release of {thing}.",
+        "Install a release in the range that the message names.",
     ),
     # A package that hides the error of its import says the same whatever that error was.
     Topic(UNUSABLE_OP, (COMPILED_PART, UNUSABLE)),
