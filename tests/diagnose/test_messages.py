@@ -60,6 +60,7 @@ FAILURES = {
         '/usr/include/c++/14/type_traits(1): error: identifier "__is_array" is undefined',
         "/usr/lib/gcc/x86_64-linux-gnu/12/include/amxintrin.h(1): error: invalid argument",
         "/usr/include/bits/floatn.h(1): error: invalid argument",
+        "nvcc -c op.cu\nSegmentation fault",
         '/usr/include/stdio.h(1): error: attribute "__malloc__" does not take arguments',
         "g++: error: unrecognized command line option '-fno-plt'",
     ],
@@ -102,6 +103,7 @@ FAILURES = {
     "cuda-version-mismatch": [
         'op.cu(1): error: namespace "cooperative_groups" has no member "scan"',
         "RuntimeError: CUDA error code 35",
+        "ImportError: Undefined symbol: __cudaPopCallConfiguration",
         "op.cu:1:10: fatal error: cuda_fp8.h: No such file or directory",
         "ImportError: libc10_cuda.so: cannot open shared object file: No such file or directory",
         "AttributeError: 'Adam' object has no attribute 'ds_opt_adam'",
@@ -205,6 +207,7 @@ HARMLESS = [
     "RuntimeError: CUDA error: out of memory",
     "RuntimeError: failed to load: Error building extension 'demo'",
     "libc++abi.dylib: terminating",
+    "demo.state.Fail: the model has no input",
     "ls: /usr/lib/gcc/none.h: No such file or directory",
 ]
 

@@ -101,6 +101,12 @@ def test_source(compiler, source, options, expected, project, tool):
     assert codes(log)[:1] == [expected] * bool(expected), log
 
 
+def test_cuda_that_a_build_for_rocm_lacks(project):
+    project.write({"op.c": "#include <cuda_fp16.h>"})
+    log = run("sh", "-xc", "cc -D__HIP_PLATFORM_AMD__=1 -c op.c", cwd=project.folder).text
+    assert codes(log) == ["rocm-unsupported", "cuda-not-found"]
+
+
 def test_header_that_gcc_suggests(project):
     project.write({"op.cc": "namespace std {} std::multimap<int, int> pairs;"})
     first = explained(run("g++", "-c", "op.cc", cwd=project.folder).text).findings[0]

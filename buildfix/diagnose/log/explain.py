@@ -34,6 +34,7 @@ ISOLATED_FRAMEWORK = re.compile(
 TOOL_ERROR = re.compile(
     r"nvcc |ptxas |\d+ errors? detected|\S*(?:\+\+|gcc|clang|cc1plus|\bcc|\bld|\bcl)[\d.-]* ?: "
 )
+ROCM_BUILD = re.compile(r"\d\+rocm\d|-D__HIP_PLATFORM_|-DUSE_ROCM=1")
 EXPLAINERS = {
     "library": missing_libraries.explain_library,
     "link-library": missing_libraries.explain_link_library,
@@ -111,8 +112,18 @@ def _diagnosis(
         return unproven, findings
     if not root:
         return None, []
-    findings = _findings(root, summary, machine)
+    findings = _under_rocm(_findings(root, summary, machine), root)
     return root, [replace(f, severity="warning") for f in findings] if root.is_warning else findings
+
+
+def _under_rocm(findings: list[Finding], root: LoggedMessage) -> list[Finding]:
+    """A machine with AMD's GPUs lacks CUDA, but installing CUDA would not help there."""
+    lacks_cuda = findings and findings[0].code == "cuda-not-found"
+    if not (lacks_cuda and ROCM_BUILD.search(_context(root))):
+        return findings
+    message = "the op needs CUDA, but the framework is built for ROCm."
+    fix = "Take a release or a fork of the package that supports ROCm."
+    return candidates(["rocm-unsupported", "cuda-not-found"], [_quote(root)], message, fix)
 
 
 def _follows_from(root: LoggedMessage, first: LoggedMessage) -> bool:

@@ -63,6 +63,9 @@ def _call_under_setuptools(line: LogLine) -> ParsedMessage | None:
 
 SYMPTOMS = (
     Symptom("'build_editable' hook", "", TOOL, *OLD_SETUPTOOLS),
+    Symptom(
+        "cannot be installed in editable mode", '"setup.py".* not found', TOOL, *OLD_SETUPTOOLS
+    ),
     Symptom("invalid command 'bdist_wheel'", "", TOOL, *OLD_SETUPTOOLS),
     Symptom("from 'pkg_resources'", "cannot import name", TOOL, *NEW_SETUPTOOLS),
     Symptom("module 'distutils", "has no attribute", TOOL, *NEW_SETUPTOOLS),
@@ -123,7 +126,7 @@ SYMPTOMS = (
     ),
     Symptom(
         "no such option: --",
-        r"--(?:config-settings|no-build-isolation)",
+        r"--(?:config-settings|no-build-isolation|no-cache-dir)",
         TOOL,
         "pip is too old to know this option.",
         OLD_SETUPTOOLS[1],

@@ -29,10 +29,11 @@ DIAGNOSTIC = re.compile(
 # A quoted error can lack its file and line, and an error about a header from -include has none.
 WITHOUT_LOCATION = re.compile(r"(?P<source>)(?:[Ff]atal error[ \w]{0,6}|^error): +(?P<text>.*)")
 HEADER = re.compile(
-    r"(?P<gcc>[\w./+-]+)(?<!\.obj)(?<!\.o)(?<!\.py)(?<!\.txt)(?: ?: (?!.*')| [Nn]o such file)"
+    r"(?P<gcc>[\w./+-]+)(?: ?: (?!.*')| [Nn]o such file)"
     r"|'(?P<clang>\S+)' file not found"
     r"|cannot open source file \"(?P<nvcc>\S+)\"|[^':]+: '(?P<msvc>\S+)': No such"
 )
+INCLUDABLE = re.compile(r"(?:^[^.]+|\.(?:[hc]\w{0,2}|cuh|in[cl]|def|[it]pp|tcc))$")
 NEWER_NAMES = (
     r"optional|nullopt|string_view|variant|monostate|byte|any|in_place\w*|apply|void_t|invoke\w*"
     r"|\w+_[vt]|(con|dis)junction|negation|bool_constant|make_unique|\w*_sequence\w*|span|ranges|filesystem"
@@ -99,6 +100,9 @@ def _cause(match: re.Match[str], line: LogLine) -> ParsedMessage | None:
     # Many tools start a line with "error:" and a file's name, and only a fatal error is a header's.
     header = None if match[0].startswith("error") else HEADER.match(text)
     name = header[header.lastgroup or 0] if header else ""
+    # Without the words for "no such file", which gcc translates, only the name shows a header.
+    if not (INCLUDABLE.search(name) or re.search("(?i)no such|not found|cannot open", text)):
+        header, name = None, ""
     if HIP_SOURCE.search(match["source"]) or name.startswith("hip/"):
         return _under_rocm(name)
     if re.search(r"[./]", name):

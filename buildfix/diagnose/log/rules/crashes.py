@@ -18,6 +18,9 @@ def _crash(line: LogLine) -> ParsedMessage | None:
     is_from_shell = re.match(r"(?i)segmentation fault(?: \(core dumped\))?$", line.text)
     if not (named or is_from_shell) or re.search(r"internal compiler error|cicc|ptxas", line.text):
         return None
+    if not named and re.search("(?i)nvcc", line.before(1000)):
+        codes = ["host-compiler-unsupported", "cuda-version-mismatch", "compiler-out-of-memory"]
+        return ParsedMessage("plain", codes, message="nvcc has crashed.", is_guess=True)
     # A process that has just raised an exception failed for that reason, and crashed only later.
     if re.search(r"^\w+Error: .*\n?\Z", line.before(500), re.M):
         return None

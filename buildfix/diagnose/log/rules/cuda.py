@@ -147,7 +147,7 @@ SYMPTOMS = (
     Symptom("Loaded runtime CuDNN library", "", "cudnn-mismatch"),
     Symptom("cuDNN version ", "version (?:incompatibility|mismatch)", "cudnn-mismatch"),
     Symptom("DNN library initialization failed", "", f"cudnn-mismatch {VERSION}"),
-    Symptom("VERSION_MISMATCH", "CUDNN_STATUS", "cudnn-mismatch"),
+    Symptom("CUDNN_STATUS", "VERSION_MISMATCH|SUBLIBRARY_LOADING_FAILED", "cudnn-mismatch"),
 )
 
 GUESSES = (

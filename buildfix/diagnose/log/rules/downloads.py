@@ -13,6 +13,7 @@ NETWORK_ERRORS = {
     "<urlopen error ": r"^(?:error|[\w.]*URLError): ",
     "Remote end closed connection": "^error: ",
     "Error downloading [": "",
+    "ownloading http": r"(?i)^error: downloading \S+ failed",
     "Each download failed": "",
 }
 # A program may try a download, and go on without it.

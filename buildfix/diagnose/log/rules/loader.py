@@ -155,9 +155,9 @@ SYMBOL = r"(?P<symbol>[\w.$]*\w)"
 
 RULES = (
     rule(
-        "undefined symbol",
+        "ndefined symbol",
         rf"^(?!.*(?:ld|mold|ld\.\w+): (?:error|warning))(?:.*?{FILE}: "
-        rf"|.*?)undefined symbol: *{SYMBOL}(?:, version (?P<version>\S+))?",
+        rf"|.*?)[Uu]ndefined symbol: *{SYMBOL}(?:, version (?P<version>\S+))?",
         _undefined,
     ),
     rule(": _Z", rf"{FILE}: [^:]+: (?=_Z){SYMBOL}$", _undefined),

@@ -91,7 +91,7 @@ TOPICS = (
     Topic(
         "cuda-not-found",
         (
-            r"cuda.?home|nvcc|cuda.?(?:toolkit|path|root|lib64|install)|libcuda(?:rt)?\.so",
+            r"cuda.?home|nvcc|cuda.?(?:toolkit|compiler|path|root|lib64|install)|libcuda(?:rt)?\.so",
             rf"{ABSENT_AFTER}|(?:not|to|n't) (?:find|found|locate)|\bno (?:cuda|nvcc)",
         ),
     ),
