@@ -110,7 +110,6 @@ SYMPTOMS = (
         "nvcc cannot write {output}.",
         "Build in a folder that exists, and that your user can write to.",
     ),
-    Symptom("No space left on device", "", "file-access", "the disk is full."),
 )
 # A program may go on without the file, and a folder of data has such errors too.
 GUESSES = (
@@ -154,3 +153,5 @@ RULES = (
     ),
     *map(symptom_rule, SYMPTOMS),
 )
+FULL_DISK = symptom_rule(Symptom("No space left on device", "", "file-access", "the disk is full."))
+"""It is tried after the compilers' rules, which also name the file."""

@@ -38,4 +38,5 @@ def all_rules() -> list[Rule]:
         *(cuda, absent_framework, pip, memory, compilers, build_tools, absent_sources, cmake),
         *(imports, hidden_imports, crashes, refusals, remarks, unknown),
     )
-    return [*map(symptom_rule, symptoms), *(each for module in modules for each in module.RULES)]
+    rules = (each for module in modules for each in module.RULES)
+    return [*map(symptom_rule, symptoms), *rules, access.FULL_DISK]
