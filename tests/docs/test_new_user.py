@@ -62,6 +62,9 @@ def interrupt(arguments, mark, **options):
     with subprocess.Popen(command, start_new_session=True, **streams, **options) as process:
         while not mark.exists() and process.poll() is None:
             time.sleep(0.05)
+        # bash drops an interrupt that arrives while its `mv` is ending, and would then sleep on.
+        name = ("ps", "-o", "comm=", "-p", mark.read_text().strip())
+        assert eventually(lambda: run(*name).stdout.strip() == "sleep")
         os.killpg(process.pid, signal.SIGINT)
         output = process.communicate()[0]
     assert process.returncode == 128 + signal.SIGINT and "Traceback" not in output, output
