@@ -21,7 +21,7 @@ from buildfix.diagnose.log.fragments import read_fragment, read_unbroken
 from buildfix.diagnose.log.local_machine import LocalMachine
 from buildfix.diagnose.log.root_message import LoggedMessage, LogSummary, read_log
 from buildfix.diagnose.log.rules.changed_interfaces import CHANGED
-from buildfix.diagnose.log.rules.compilers import DIAGNOSTIC
+from buildfix.diagnose.log.rules.compilers import DIAGNOSTIC, ROCM, TAKE_ROCM_RELEASE
 from buildfix.diagnose.log.undefined import explain_symbols
 from buildfix.diagnose.log.versions import versions_in
 from buildfix.diagnose.process import PythonProcess
@@ -122,8 +122,7 @@ def _under_rocm(findings: list[Finding], root: LoggedMessage) -> list[Finding]:
     if not (lacks_cuda and ROCM_BUILD.search(_context(root))):
         return findings
     message = "the op needs CUDA, but the framework is built for ROCm."
-    fix = "Take a release or a fork of the package that supports ROCm."
-    return candidates(["rocm-unsupported", "cuda-not-found"], [_quote(root)], message, fix)
+    return candidates([ROCM, "cuda-not-found"], [_quote(root)], message, TAKE_ROCM_RELEASE)
 
 
 def _follows_from(root: LoggedMessage, first: LoggedMessage) -> bool:

@@ -14,7 +14,7 @@ from buildfix.diagnose.log.candidates import candidates
 from buildfix.diagnose.log.local_machine import LocalMachine
 from buildfix.diagnose.log.missing_modules import NOT_BUILT, explain_absent_op
 from buildfix.diagnose.log.root_message import LoggedMessage
-from buildfix.diagnose.log.tracebacks import FRAMEWORK, IMPORT_FAILED, is_raised_by
+from buildfix.diagnose.log.tracebacks import FRAMEWORK, IMPORT_FAILED, REINSTALL, is_raised_by
 from buildfix.system.binary.identify import framework_named_in
 
 NOT_FOUND, VERSION = "library-not-found", "framework-version-mismatch"
@@ -27,7 +27,7 @@ def explain_library(
     parsed = root.parsed
     if (owner := OF_FRAMEWORK.search(parsed.subject)) and not machine.existing(parsed.subject):
         message = f"{owner['name']} itself lacks {Path(parsed.subject).name}."
-        fix = f"Reinstall {owner['name']}, best in a new environment, until Python imports it."
+        fix = REINSTALL.format(owner["name"])
         return candidates([IMPORT_FAILED, NOT_FOUND], evidence, message, fix)
     # The loader names a dependency without its folder, so a path is the op that was asked for.
     if (
@@ -57,7 +57,7 @@ def _by_name(root: LoggedMessage, framework: str | None, evidence: list[str]) ->
     for_cuda = ["cuda-version-mismatch"] * bool(framework and re.search("cuda|gpu", name))
     # A system's libraries have a version in their names, and an op's own have none.
     other = (other or NOT_BUILT * name.endswith(".so")) if name.startswith("lib") else NOT_BUILT
-    codes = [NOT_FOUND, *for_cuda, *([other] if other and name not in DRIVER_LIBRARIES else [])]
+    codes = [NOT_FOUND, *([other] if other and name not in DRIVER_LIBRARIES else [])]
     codes += ["gpu-not-visible"] * (name in DRIVER_LIBRARIES)
     # The framework's import loads the CUDA that it has, so the op most often wants another.
     if other == "cuda-version-mismatch" and name[-1].isdigit() and name not in DRIVER_LIBRARIES:

@@ -9,6 +9,7 @@ from buildfix.diagnose.log.reader import LogLine
 from buildfix.diagnose.log.rules.rule import ParsedMessage
 
 IMPORT_FAILED = "framework-import-failed"
+REINSTALL = "Reinstall {}, best in a new environment, until Python imports it."
 LONGEST_TRACEBACK = 8000
 EXCEPTION = re.compile(r"^[\w.]*(?:Error|Exception)(?::|$)", re.M)
 FRAMEWORK = rf"-packages[/\\](?P<name>{'|'.join(frameworks.known())})(?:_core)?[/\\]"
@@ -23,7 +24,7 @@ FRAME = re.compile(r'^(?:File "?(?!<)|(?=\S+\.py in ))([^"\n]+?\.py)\b', re.M)
 HANDLED = re.compile(r"\s*During handling of the above exception")
 BUILDER = re.compile(r"cpp_extension|_jit_compile|Error building extension|\['ninja'")
 # These blame the op's Python code, which has not run yet while the framework is being imported.
-OF_THE_CALLER = {"removed-api", "wrapper-version-mismatch", "extension-not-built"}
+OF_THE_CALLER = {"wrapper-version-mismatch", "extension-not-built"}
 
 
 def traceback_of(line: LogLine) -> str:
@@ -57,12 +58,12 @@ def is_raised_by(framework: str, line: LogLine) -> bool:
 def with_traceback(parsed: ParsedMessage, line: LogLine) -> ParsedMessage:
     """The message, unless its traceback shows that it means something else."""
     is_vague = parsed.kind in ("module", "unknown") or "[WinError 12" in line.text
-    is_open = is_vague or "removed-api" in parsed.codes or OF_THE_CALLER & {*parsed.codes[:1]}
-    if not (is_open and EXCEPTION.match(line.text)):
+    blames_caller = "removed-api" in parsed.codes or OF_THE_CALLER & {*parsed.codes[:1]}
+    if not ((is_vague or blames_caller) and EXCEPTION.match(line.text)):
         return parsed
     if importing := IMPORTING.search(traceback_of(line)):
         message = f"{importing['name']} itself cannot be imported."
-        fix = f"Reinstall {importing['name']}, best in a new environment, until Python imports it."
+        fix = REINSTALL.format(importing["name"])
         return ParsedMessage("plain", [IMPORT_FAILED], message=message, fix=fix, is_guess=True)
     # Some packages ship no compiled module, and start its build when the import fails.
     is_import = line.text.startswith(("ImportError", "ModuleNotFoundError"))

@@ -92,7 +92,7 @@ SYMPTOMS = (
         r"C1083: [^:]*: (?:''|\"\"): Invalid argument",
         "file-access",
         "the compiler cannot write its object, most likely since the path is too long for Windows.",
-        "Build in a folder with a short path, and set TMP to such a folder too.",
+        TOO_LONG[1],
     ),
     Symptom("filename or extension is too long", "", "file-access", *TOO_LONG),
     Symptom("Filename too long", "unable to|cannot", "file-access", *TOO_LONG),

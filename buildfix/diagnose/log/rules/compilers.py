@@ -49,9 +49,8 @@ ASKS_FOR_STANDARD = re.compile(
 )
 HIP_SOURCE = re.compile(r"(?:\.hip|_hip\.\w+)$|/rocm[\d.-]*/include/")
 ROCM = "rocm-unsupported"
+TAKE_ROCM_RELEASE = "Take a release or a fork of the package that supports ROCm."
 SOURCE_SUFFIX = r"\.(?:c|cc|cpp|cxx|cu)"
-
-
 CHANGED_IN_PYTHON = re.compile(
     r"(?:incomplete \w+|arguments to function)\b[^']*'[^']*?\b"
     r"(_Py[A-Z]\w*_\w+|Py(?:Frame|Code|Long)Object|PyCode_New\w*)"
@@ -90,7 +89,7 @@ def _quoted_include(line: LogLine) -> ParsedMessage | None:
     match = re.search(r'#include *[<"]([^>"]+)[>"].*\n.*\^~*\n\Z', before)
     if not match or re.search(ERROR, before) or len(before) > 300:
         return None
-    return _absent_file(match[1], "a source")
+    return _absent_file(match[1], is_included=True)
 
 
 def _cause(match: re.Match[str], line: LogLine) -> ParsedMessage | None:
@@ -104,9 +103,9 @@ def _cause(match: re.Match[str], line: LogLine) -> ParsedMessage | None:
     if not (INCLUDABLE.search(name) or re.search("(?i)no such|not found|cannot open", text)):
         header, name = None, ""
     if HIP_SOURCE.search(match["source"]) or name.startswith("hip/"):
-        return _under_rocm(name)
+        return _error_of_hipcc(name)
     if re.search(r"[./]", name):
-        return header_of_other_system(name, line) or _absent_file(name, match["source"])
+        return header_of_other_system(name, line) or _absent_file(name, bool(match["source"]))
     # clang shows the directive only in the line that it quotes.
     directive = "#error " * bool(re.search(r"# *error", line.next_line))
     if ASKS_FOR_STANDARD.search(directive + text) or (header and NEWER_NAME.fullmatch(f"'{name}'")):
@@ -149,18 +148,18 @@ def _of_python(text: str) -> ParsedMessage | None:
     return ParsedMessage("plain", ["python-version-mismatch"], message=message, fix=fix)
 
 
-def _under_rocm(header: str) -> ParsedMessage:
+def _error_of_hipcc(header: str) -> ParsedMessage:
     if header.startswith("hip/"):
         message = f"the build is for ROCm, and cannot find ROCm's {header}."
         fix = "Install ROCm with its headers, or a CUDA build of the framework."
         return ParsedMessage("plain", ["header-not-found", ROCM], message=message, fix=fix)
     message = "the op's CUDA code does not compile for ROCm."
-    fix = "Take a release or a fork of the package that supports ROCm."
-    return ParsedMessage("plain", [ROCM, "framework-version-mismatch"], message=message, fix=fix)
+    codes = [ROCM, "framework-version-mismatch"]
+    return ParsedMessage("plain", codes, message=message, fix=TAKE_ROCM_RELEASE)
 
 
-def _absent_file(name: str, includer: str) -> ParsedMessage:
-    if not includer and re.search(f"{SOURCE_SUFFIX}$", name):
+def _absent_file(name: str, is_included: bool) -> ParsedMessage:
+    if not is_included and re.search(f"{SOURCE_SUFFIX}$", name):
         return ParsedMessage("plain", ["source-not-found", "submodule-missing"])
     removed = removed_api(name)
     # A build that lacks the framework's include folder fails at such a header too.

@@ -159,7 +159,7 @@ def _changed_builder(line: LogLine) -> ParsedMessage | None:
     if not (called and re.search(rf"cpp_extension\.{called[1]}\(", last_statement(line))):
         return None
     message = f"the code calls the builder's {called[1]} with the arguments of another release."
-    return replace(_gone_from_framework(called[1]), message=message)
+    return ParsedMessage("plain", [VERSION, "removed-api"], message=message, is_guess=True)
 
 
 def _other_arguments(line: LogLine) -> ParsedMessage | None:

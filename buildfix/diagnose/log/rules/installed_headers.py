@@ -41,11 +41,9 @@ def in_installed_header(source: str, text: str, line: LogLine) -> ParsedMessage 
     is_of_msvc = MSVC_HEADER.search(line.text) and "): error: " in line.text
     # A semicolon that is missing before an #include shows in the first header that follows.
     is_of_libc = C_LIBRARY_HEADER.search(source) and not text.startswith("expected ")
-    # nvcc lists the instantiations that lead to a template which the op has misused.
-    is_instantiated = "detected during" in line.after(1500).partition(": error")[0]
-    is_system = ("/include/c++/" in source or is_of_libc or is_of_msvc) and not is_instantiated
+    is_system = "/include/c++/" in source or is_of_libc or is_of_msvc
     is_nvcc = is_nvcc or bool(REWRITTEN_BY_NVCC.search(text))
-    if is_nvcc and is_system and not MISUSE.search(text):
+    if is_nvcc and is_system and not _is_misuse(text, line):
         message = "nvcc and the host compiler do not agree about the standard library."
         return ParsedMessage("plain", [HOST, "cuda-version-mismatch"], message=message)
     if not (FRAMEWORK_HEADER.search(source) and SYNTAX_ERROR.search(text)):
@@ -53,3 +51,9 @@ def in_installed_header(source: str, text: str, line: LogLine) -> ParsedMessage 
     codes = [HOST, "cuda-version-mismatch", TOO_LOW] if is_nvcc else [TOO_LOW, HOST]
     message = "the compiler cannot parse the framework's own headers."
     return ParsedMessage("plain", codes, message=message)
+
+
+def _is_misuse(text: str, line: LogLine) -> bool:
+    """nvcc lists the instantiations that lead to a template which the op has misused."""
+    rest_of_error = line.after(1500).partition(": error")[0]
+    return bool(MISUSE.search(text)) or "detected during" in rest_of_error

@@ -34,7 +34,8 @@ def topic(text: str, line: LogLine) -> ParsedMessage | None:
     """`text` is the part of the line that the package wrote."""
     text = FOLDERS.sub("", text)
     # The first sentence says what is wrong, and later ones advise on many things.
-    stated, advised = _first_topic(SENTENCE_END.split(text)[0]), _first_topic(text)
+    first_sentence, advised = SENTENCE_END.split(text)[0], _first_topic(text)
+    stated = advised if first_sentence == text else _first_topic(first_sentence)
     if not (found := stated or advised or _absent_op_package(text)):
         return None
     codes = found.codes.split()

@@ -79,7 +79,7 @@ SYMPTOMS = (
         )
     ),
     Symptom("D8021", "", PLATFORM, "Microsoft's compiler was given an option of gcc.", USE_LINUX),
-    Symptom("ld: unknown option", "option(?:s?:) +-", PLATFORM, *FOR_LINUX),
+    Symptom("ld: unknown option", "options?: +-", PLATFORM, *FOR_LINUX),
     Symptom("library not found for -lrt", "", f"{PLATFORM} missing-library", *FOR_LINUX),
     Symptom("32 bit compilation is only", "nvcc fatal", PLATFORM, "nvcc needs a 64-bit target."),
 )

@@ -17,12 +17,8 @@ PROGRAMS = {
 PROGRAM = rf"(?<![\w.+-])(?:{'|'.join(PROGRAMS)})(?![\w/+-]|\.(?!exe\b)\w)"
 NOT_A_COMMAND = (
     *("is not recognized as", "不是内部或外部命令", "未找到命令", "Befehl nicht gefunden"),
-    *(
-        "commande introuvable",
-        "no se encontró la orden",
-        "команда не найдена",
-        "コマンドが見つかりません",
-    ),
+    *("commande introuvable", "no se encontró la orden", "команда не найдена"),
+    "コマンドが見つかりません",
 )
 """What Windows' shells say, and what bash says in other languages."""
 NAMED_FIRST = (
@@ -84,8 +80,9 @@ def _unknown_compiler_version(line: LogLine) -> ParsedMessage | None:
         codes = ["compiler-not-found", "cuda-not-found"]
         return ParsedMessage("plain", codes, message=message, fix=USE_MSVC, is_root=True)
     # setuptools finds Microsoft's compiler by itself, so for that this is only a warning.
-    fix = USE_MSVC if match[1] == "cl" else ""
-    return ParsedMessage("plain", ["compiler-not-found"], message=message, fix=fix, is_root=not fix)
+    if match[1] == "cl":
+        return ParsedMessage("plain", ["compiler-not-found"], message=message, fix=USE_MSVC)
+    return ParsedMessage("plain", ["compiler-not-found"], message=message, is_root=True)
 
 
 def _no_cmake_compiler(language: str) -> ParsedMessage:

@@ -37,7 +37,10 @@ def _refusal(line: LogLine) -> ParsedMessage | None:
     match = EXCEPTION.search(line.text)
     if not match:
         return None
-    return topic(match["text"], line) or topic(f"{match['text']}. {_rest_of_message(line)}", line)
+    if parsed := topic(match["text"], line):
+        return parsed
+    rest = _rest_of_message(line)
+    return topic(f"{match['text']}. {rest}", line) if rest else None
 
 
 def _rest_of_message(line: LogLine) -> str:
@@ -48,8 +51,8 @@ def _rest_of_message(line: LogLine) -> str:
 
 def _failed_assertion(line: LogLine) -> ParsedMessage | None:
     """An assertion with no message is read by what it tests."""
-    statement = last_statement(line)
-    if line.text.rstrip(": ") != "AssertionError" or not statement.startswith("assert "):
+    is_bare = line.text.rstrip(": ") == "AssertionError"
+    if not (is_bare and (statement := last_statement(line)).startswith("assert ")):
         return None
     codes = next((codes for each, codes in ASSERTED.items() if re.search(each, statement)), "")
     return ParsedMessage("plain", codes.split(), is_guess=True) if codes else None

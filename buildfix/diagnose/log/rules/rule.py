@@ -78,10 +78,10 @@ def symptom_rule(symptom: Symptom) -> Rule:
 
 def guess_rule(symptom: Symptom) -> Rule:
     """For a message that can also have causes that buildfix does not know."""
-    trigger, read, _ = symptom_rule(symptom)
+    certain = symptom_rule(symptom)
 
     def guess(line: LogLine) -> ParsedMessage | None:
-        parsed = read(line)
+        parsed = certain.read(line)
         return parsed and replace(parsed, is_guess=True)
 
-    return Rule(trigger, guess)
+    return certain._replace(read=guess)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from buildfix.diagnose.log.reader import LogLine
-from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule, guess_rule, symptom_rule
+from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule, guess_rule
 from buildfix.frameworks._base import Symptom
 
 ABSENT_WORD = re.compile(
@@ -27,7 +27,6 @@ def _split_path(line: LogLine) -> ParsedMessage | None:
     return ParsedMessage("plain", ["unsupported-path"], message=message, fix=fix)
 
 
-SYMPTOMS = ()
 GUESSES = (
     Symptom("expected build command name", "build.ninja:", "unsupported-path"),
     Symptom(
@@ -48,6 +47,5 @@ GUESSES = (
 
 RULES = (
     *(Rule(each, _split_path) for each in ("No such file", "no such file")),
-    *map(symptom_rule, SYMPTOMS),
     *map(guess_rule, GUESSES),
 )
