@@ -28,6 +28,14 @@ def test_traceback(shape, project):
     assert codes(SHAPES[shape](log)) == ["framework-import-failed"]
 
 
+@pytest.mark.parametrize("indent", ["", "  "])
+def test_long_log_is_not_taken_for_a_paste_of_its_start(indent):
+    start = "ModuleNotFoundError: No module named 'demo_cuda'\n"
+    noise = f"{indent}note: a.h:1: seen b.h:2: seen c.h:3: seen\n" * 2000
+    error = "op.cc:1:1: fatal error: absent.h: No such file or directory\n"
+    assert codes(start + noise + error) == ["header-not-found"]
+
+
 def test_path_of_windows_is_no_line_break():
     path = r"C:\new\torch\a_folder_with_a_long_name\libop.so"
     log = f"OSError: '{path}' is odd"

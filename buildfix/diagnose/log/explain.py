@@ -68,7 +68,8 @@ def explain(log: BinaryIO, machine: LocalMachine) -> Explanation:
     summary = read_log(log)
     if summary.findings:
         return Explanation(summary.findings)
-    summary = read_unbroken(summary.opening) or summary
+    if summary.is_opening_whole:
+        summary = read_unbroken(summary.opening) or summary
     if not (summary.root or summary.first_error):
         summary = read_fragment(summary.opening) or summary
     root, findings = _diagnosis(summary, machine)

@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from buildfix.diagnose.log.reader import AFTER
 from buildfix.diagnose.log.root_message import LogSummary, read_log
 from buildfix.diagnose.log.severity import SOURCE_LINE
 
@@ -26,7 +25,7 @@ LOST_BREAK = re.compile(
 
 def read_unbroken(text: str) -> LogSummary | None:
     """Breaks the lines of a log again that a web page has shown as one paragraph."""
-    if len(text) >= AFTER or len(LOST_BREAK.findall(text)) <= text.strip().count("\n"):
+    if len(LOST_BREAK.findall(text)) <= text.strip().count("\n"):
         return None
     summary = read_log(io.BytesIO(LOST_BREAK.sub("\n", text).encode()))
     return summary if summary.root and not summary.root.is_warning else None

@@ -103,6 +103,8 @@ class LogReader:
         """A caller may remove a trigger while reading, to stop the search for it."""
         self.opening = ""
         """The start of the log, where pip says what it installs."""
+        self.is_opening_whole = False
+        """Whether the log ends within its opening."""
 
     def matching_lines(self, log: BinaryIO) -> Iterator[tuple[Trigger, LogLine]]:
         stream = io.TextIOWrapper(log, encoding="utf-8", errors="ignore")
@@ -118,6 +120,7 @@ class LogReader:
             end = max(start, len(text) - LINE_AFTER - AFTER) if block else len(text)
             yield from self._search(text, start, end, offset)
             if not block:
+                self.is_opening_whole = offset + len(text) < AFTER
                 return
             dropped = max(0, end - BEFORE)
             text, start, offset = text[dropped:], end - dropped, offset + dropped

@@ -54,6 +54,7 @@ class LogSummary:
     """Whether its cause is known or not. A wrapper's message counts only if there is no other."""
     opening: str = ""
     """The start of the log, which is all of a short one."""
+    is_opening_whole: bool = False
     symbols: list[str] = field(default_factory=list)
     """Every symbol that a linker left undefined."""
     findings: list[Finding] = field(default_factory=list)
@@ -126,7 +127,7 @@ def _logged_messages(log: BinaryIO, summary: LogSummary) -> Iterator[LoggedMessa
         # Only errors end the search for a trigger, since one can follow any number of warnings.
         if counts[trigger, False] >= MAX_MESSAGES_PER_TRIGGER:
             del reader.triggers[trigger]
-    summary.opening = reader.opening
+    summary.opening, summary.is_opening_whole = reader.opening, reader.is_opening_whole
 
 
 def _is_warning(parsed: ParsedMessage, line: LogLine) -> bool:
