@@ -17,7 +17,7 @@ from buildfix.diagnose.check.files import Checker
 from buildfix.diagnose.installed import InstalledFrameworks
 from buildfix.diagnose.log import crashes, missing_files, missing_libraries, missing_modules
 from buildfix.diagnose.log.candidates import candidates, unsure
-from buildfix.diagnose.log.fragments import read_fragment, read_unbroken
+from buildfix.diagnose.log.fragments import read_fragment, read_with_line_breaks
 from buildfix.diagnose.log.local_machine import LocalMachine
 from buildfix.diagnose.log.root_message import LoggedMessage, LogSummary, read_log
 from buildfix.diagnose.log.rules.changed_interfaces import CHANGED
@@ -69,7 +69,7 @@ def explain(log: BinaryIO, machine: LocalMachine) -> Explanation:
     if summary.findings:
         return Explanation(summary.findings)
     if summary.is_opening_whole:
-        summary = read_unbroken(summary.opening) or summary
+        summary = read_with_line_breaks(summary.opening) or summary
     if not (summary.root or summary.first_error):
         summary = read_fragment(summary.opening) or summary
     root, findings = _diagnosis(summary, machine)

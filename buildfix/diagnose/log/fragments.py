@@ -23,8 +23,8 @@ LOST_BREAK = re.compile(
 )
 
 
-def read_unbroken(text: str) -> LogSummary | None:
-    """Breaks the lines of a log again that a web page has shown as one paragraph."""
+def read_with_line_breaks(text: str) -> LogSummary | None:
+    """Puts the line breaks back into a log that a web page has shown as one paragraph."""
     if len(LOST_BREAK.findall(text)) <= text.strip().count("\n"):
         return None
     summary = read_log(io.BytesIO(LOST_BREAK.sub("\n", text).encode()))

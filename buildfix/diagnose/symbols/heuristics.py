@@ -23,7 +23,7 @@ VERSIONED_SYMBOL = re.compile(
     r"(cublas|cusparse|cusolver|cufft|curand|nvrtc)[A-Z]"
     r"|__cuda(Register(Function|Var|FatBinary$)|Unregister)"
 )
-# Every libstdc++ has these. The driver's functions have no versions, but ops forget its library.
+# These are most often undefined since the op does not link libstdc++, libstdc++fs or libcuda.
 UNLINKED_SYMBOL = re.compile(
     r"__gxx_personality|_ZTVN10__cxxabiv1|_ZT[IV]St\d+\w+(error|exception)$|_ZNSt8ios_base4Init"
     r"|_ZNK?St(10|12experimental10)filesystem|cu[A-Z]"

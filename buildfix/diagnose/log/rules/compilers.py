@@ -99,7 +99,7 @@ def _cause(match: re.Match[str], line: LogLine) -> ParsedMessage | None:
     # Many tools start a line with "error:" and a file's name, and only a fatal error is a header's.
     header = None if match[0].startswith("error") else HEADER.match(text)
     name = header[header.lastgroup or 0] if header else ""
-    # Without the words for "no such file", which gcc translates, only the name shows a header.
+    # gcc translates "no such file". If those words are absent, the name must look like a header's.
     if not (INCLUDABLE.search(name) or re.search("(?i)no such|not found|cannot open", text)):
         header, name = None, ""
     if HIP_SOURCE.search(match["source"]) or name.startswith("hip/"):
@@ -132,10 +132,10 @@ def _cause(match: re.Match[str], line: LogLine) -> ParsedMessage | None:
 
 
 def _of_later_standard(text: str) -> ParsedMessage | None:
-    """In the op's own source, a name that only ends as the newer ones do may be misspelt."""
+    """For a newer name in the op's own source. Most other names in _t or _v are typos there."""
     name = NEWER_NAME.search(text)
-    is_certain = name and not re.fullmatch(r"(?!is_)\w+_[vt]", name[2])
-    if not (is_certain and re.search(r"""['"]std['"]""", text)):
+    is_known = name and not re.fullmatch(r"(?!is_)\w+_[vt]", name[2])
+    if not (is_known and re.search(r"""['"]std['"]""", text)):
         return None
     return ParsedMessage("plain", [TOO_LOW, "missing-include"])
 

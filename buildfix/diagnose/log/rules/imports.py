@@ -120,8 +120,8 @@ def _no_name(name: str, package: str, place: str) -> ParsedMessage:
         return _no_function(package, name)
     # A name in small letters alone is more likely a submodule than a class or a function.
     is_definition = re.search(r"[A-Z]|_\w+_", name)
-    is_installed = is_op_package(package) or ("-packages" in place and suggests_op(package))
-    if is_definition and is_installed:
+    has_ops = is_op_package(package) or ("-packages" in place and suggests_op(package))
+    if is_definition and has_ops:
         return _other_release(module)
     is_plain = not suggests_op(module)
     return ParsedMessage("module", subject=module, file=file, is_guess=True, needs_proof=is_plain)

@@ -1,4 +1,4 @@
-"""Much used packages whose names do not tell whether they have ops."""
+"""Popular packages whose names do not tell whether they have ops."""
 
 from __future__ import annotations
 
@@ -29,5 +29,5 @@ EVERYDAY_MODULES = frozenset(
 
 
 def is_op_package(module: str) -> bool:
-    """`module` may also be spelt as its package is for pip."""
+    """It also takes a package's name for pip, such as flash-attn."""
     return module.partition(".")[0].lower().replace("-", "_") in OP_PACKAGES

@@ -21,7 +21,7 @@ from buildfix.diagnose.log.tracebacks import last_frame, traceback_of
 
 OWN_WORDS = "own-words"
 FOLDERS = re.compile(r"(?<!\S)(?![A-Z]+/)\S*/\S*/")
-"""The folders in a path say nothing about what went wrong."""
+"""The folders in a path say nothing about what went wrong. A list such as MSVC/GCC/CLANG does."""
 SENTENCE_END = re.compile(r"(?<=[a-z]{2})\. (?=[A-Z])")
 ABSENT_NAME = re.compile(
     r"(?i:requires|install|import|package) '?([\w-]{3,})(?!\.\w|[\w\[-]|'? ?[<>=\d]|.* extra)"

@@ -7,7 +7,7 @@ from buildfix.frameworks._base import Symptom
 
 OTHER_PYTHON, OTHER_LIBRARY = "python-version-mismatch", "library-version-mismatch"
 CHANGE_PYTHON = "Use the Python that the package's README names, or take another release of it."
-# Any other name that a module lacks is more likely a slip of the pen.
+# Any other name that a module lacks is more likely a typo.
 CHANGED_NAMES = {
     "collections": "(?:Mutable)?(?:Mapping|Sequence|Set)|Iterable|Iterator|Callable|Sized",
     "configparser": "SafeConfigParser",

@@ -15,7 +15,7 @@ TOO_OLD = (
 )
 DIFFERS = r"(?:mismatch|not (?:match|compatible|consistent)|different|incompatible|inconsi)"
 BUILT_WITH = r"(?:built|compiled) (?:for|with|against|using)"
-VERSION = r"(?![\w-]*[a-z])\D{0,25}\d+\.\d"
+THEN_A_VERSION = r"(?![\w-]*[a-z])\D{0,25}\d+\.\d"
 ABSENT_AFTER = (
     r"(?:(?:not|n't) (?:\w+ )?(?:set|found|exist|located|defined|installed|avail)"
     r"|is (?:missing|none|required|needed)|(?:must|to) be (?:set|installed))"
@@ -24,7 +24,7 @@ ABSENT_BEFORE = (
     r"(?:(?:not|to|n't) (?:find|found|locate|detect|import)|requires?|needs?|\bno"
     r"|(?:please|first|must) install|depends on)"
 )
-UNUSABLE = (
+FAILS_TO_LOAD = (
     r"(?:(?:not|n't) (?:\w+ )?|to be )(?:installed|loaded|found|imported|avail|exist)|unavailable"
     r"|(?:(?:fail(?:ed)?|unable) to|not|n't|error) (?:import|load|find)|is missing"
 )
@@ -62,15 +62,19 @@ class Topic(NamedTuple):
 
 
 def _absent(thing: str) -> str:
-    """A library's "backend" or "frontend" is another thing than that library."""
+    """A pattern for a complaint that the thing is absent, either before or after its name."""
     before = rf"{ABSENT_BEFORE} (?:[\w'+]+ ){{0,3}}?'?"
     after = rf"'?(?: [\w'.]+){{0,3}}? {ABSENT_AFTER}"
+    # A library's "backend" or "frontend" is not that library.
     named = rf"(?<![\w.-])(?P<thing>{thing})(?![\w-]|\.\w| \w+end\b)"
-    return f"(?P<is_said>{before})?{named}(?(is_said)|{after})"
+    return f"(?P<complaint_first>{before})?{named}(?(complaint_first)|{after})"
 
 
 def _other_version(thing: str) -> tuple[str, str]:
-    return rf"\b(?P<thing>{thing}){VERSION}", f"{TOO_OLD}|{DIFFERS}|{BUILT_WITH}|requir|support"
+    return (
+        rf"\b(?P<thing>{thing}){THEN_A_VERSION}",
+        f"{TOO_OLD}|{DIFFERS}|{BUILT_WITH}|requir|support",
+    )
 
 
 # The first topic that fits wins.
@@ -145,7 +149,7 @@ TOPICS = (
     ),
     Topic(
         "framework-version-mismatch",
-        (rf"(?:requires|installed version is) .{{0,30}}build of {FRAMEWORK}{VERSION}",),
+        (rf"(?:requires|installed version is) .{{0,30}}build of {FRAMEWORK}{THEN_A_VERSION}",),
     ),
     Topic("cuda-version-mismatch", (r"(?:cuda|nvcc)(?:\D{0,25}\d+\.\d| 1\d\b)", TOO_OLD)),
     Topic("framework-version-mismatch", _other_version(f"{FRAMEWORK}(?:vision|audio|_xla)?")),
@@ -248,5 +252,5 @@ TOPICS = (
         "Install a release in the range that the message names.",
     ),
     # A package that hides the error of its import says the same whatever that error was.
-    Topic(UNUSABLE_OP, (COMPILED_PART, UNUSABLE)),
+    Topic(UNUSABLE_OP, (COMPILED_PART, FAILS_TO_LOAD)),
 )

@@ -19,7 +19,7 @@ WRAPPER = re.compile(
     r"|Error (?:compiling objects|building extension)|Failed (?:building|to build)|\] Error \d"
     r"|metadata-generation-failed|legacy-install-failure|Could not build wheels"
 )
-# These errors get a hint and no cause, most since they follow from one that the log does not show.
+# These errors get a hint and no cause. Some only follow from an error that the log does not show.
 HINTS = {
     r"(?i)cuda tensor|is_cuda\(\) to be true": (
         "The op was given tensors on the CPU. Move them to the GPU; if the framework sees none, "
