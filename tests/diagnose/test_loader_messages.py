@@ -44,3 +44,18 @@ def test_library_that_the_framework_brought_along(project):
     library(path, "extern int blas_new; int* used = &blas_new;")
     log = python_says(f"import ctypes; ctypes.CDLL('{path}')", project.folder)
     assert codes(log)[0] == "library-version-mismatch"
+
+
+@pytest.mark.parametrize(
+    ("file", "symbol", "expected"),
+    [
+        ("op.so", "_ZN10tensorflow10TypeStringEi", "cxx11-abi-mismatch"),
+        ("op.so", "_ZN10tensorflow4Note12empty_stringEv", "cxx11-abi-mismatch"),
+        ("op.so", "_ZN3c108toStringEi", "framework-version-mismatch"),
+        ("op.cpython-311-x86_64-linux-gnu.so", "_ZTIN3c104BaseE", "framework-version-mismatch"),
+    ],
+)
+def test_what_an_installed_ops_symbol_tells(file, symbol, expected, project):
+    source = f"extern int {symbol}; int* used = &{symbol};"
+    op = library(project.folder / "site-packages" / file, source)
+    assert codes(python_says(f"import ctypes; ctypes.CDLL('{op}')", project.folder))[0] == expected

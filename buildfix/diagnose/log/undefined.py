@@ -30,7 +30,7 @@ SYMBOLS_CONSIDERED = 50
 LONGEST_NAME = 200
 MAX_BREAKS = 6
 ORDER = "link-order"
-RETURNS_STRING = re.compile(r"::(?:name|DebugString|ToString)\(\)")
+RETURNS_STRING = re.compile(r"(?:::name|(?<!::to)String|_string)\(")
 """The new ABI would have put its tag after these names."""
 USUAL_INSTANCE = re.compile(
     r"<(?:float|double|int|long|bool|unsigned char|\w+::(?:Half|BFloat16))>\("
@@ -146,11 +146,13 @@ def _told_by_loader(
         # A builder links an installed op with every library of the framework.
         is_linked = is_installed and codes[0] == heuristics.LIBRARY
         return [*codes[1:], codes[0]] if is_linked else codes, evidence
-    # A published op worked with the release that it was built for.
-    # So did one that uses a template with a usual type.
-    once_worked = is_installed or USUAL_INSTANCE.search(name.readable)
-    # A class's typeinfo outlasts releases, and is the first thing that an unlinked op misses.
-    is_for_other_release = once_worked and not name.symbol.startswith("_ZTI")
+    if name.symbol.startswith("_ZTI"):
+        # A class's typeinfo is the first thing that an unlinked op misses. But a module that is
+        # named for its Python came from a builder, which links the framework.
+        is_for_other_release = ".cpython-" in parsed.file
+    else:
+        # A published op once worked, and so did one that uses a template with a usual type.
+        is_for_other_release = bool(is_installed or USUAL_INSTANCE.search(name.readable))
     if shows_abi or RETURNS_STRING.search(name.readable):
         likeliest = [ABI, VERSION]
     else:
