@@ -116,6 +116,9 @@ class TensorFlow(Framework):
         "^(absl|google)::": "symbol-not-exported framework-version-mismatch cxx11-abi-mismatch",
     }
     header_folders = ("tensorflow", "tsl", "xla", "absl", "google", "unsupported", "third_party")
+    lasting_headers = (
+        r"tensorflow/core/framework/(op|op_kernel|tensor|shape_inference|register_types)\.h"
+    )
     lighter_includes = {  # noqa: RUF012
         "tensorflow/core/util/gpu_kernel_helper.h": (
             "keep CUDA kernels in a file with no header of TensorFlow"

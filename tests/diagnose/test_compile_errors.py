@@ -153,3 +153,18 @@ def test_mistake_beside_a_method_that_is_a_template(use, compiled):
 def test_name_that_only_another_framework_has_removed(compiled):
     command = "c++ -I/env/site-packages/jaxlib/include -c op.cc\n"
     assert codes(command + compiled("void f() { CHECK_EQ(1, 1); }")) == []
+
+
+@pytest.mark.parametrize(
+    ("header", "folder", "expected"),
+    [
+        ("torch/extension.h", "torch/include", "header-not-found"),
+        ("ATen/Rare.h", "torch/include", "framework-version-mismatch"),
+        ("ATen/Rare.h", "include", "header-not-found"),
+        ("absl/rare.h", "tensorflow/include", "header-not-found"),
+    ],
+)
+def test_frameworks_header_that_another_machine_lacks(header, folder, expected, project):
+    project.write({"op.cc": f"#include <{header}>"})
+    log = run("sh", "-xc", f"g++ -I{folder} -c op.cc", cwd=project.folder).text
+    assert codes(log)[0] == expected, log

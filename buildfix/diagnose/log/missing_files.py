@@ -13,6 +13,7 @@ from buildfix.core.model import Finding
 from buildfix.diagnose.log.candidates import candidates, unsure
 from buildfix.diagnose.log.local_machine import LocalMachine
 from buildfix.diagnose.log.root_message import LoggedMessage
+from buildfix.diagnose.log.rules.installed_headers import FRAMEWORK_HEADER
 from buildfix.diagnose.log.submodules import (
     OFTEN_VENDORED,
     SUBMODULE,
@@ -26,6 +27,8 @@ from buildfix.diagnose.symbols.heuristics import framework_of
 from buildfix.system.binary.names import Name
 
 FRAMEWORKS_OWN = re.compile(r"third_party/(eigen3|gpus|absl|tensorflow|xla|tsl|nccl|cub)/")
+BUNDLED = re.compile("(absl|google|unsupported|third_party)/")
+"""The folders of libraries that a framework brings, and that a project may bring too."""
 # Many projects have headers of their own with such names as cuda_utils.h.
 CUDA_HEADER = re.compile(
     r"(crt|thrust|cub|nv|cooperative_groups)/.*|cuda/(std/)?\w+"
@@ -93,9 +96,7 @@ def explain_header(
         return candidates(codes, evidence, message, fix)
     process = next(filter(None, map(machine.process, owners)), None)
     if not (process and process.facts):
-        return candidates(
-            ["header-not-found", "removed-api", "framework-version-mismatch"], evidence, message
-        )
+        return _framework_header_elsewhere(root, owners, evidence)
     for folder in process.facts.common.include_dirs:
         if os.path.isfile(Path(folder, header)):
             fix = f"Add -I{folder}; `buildfix flags --cflags` prints every flag."
@@ -106,6 +107,24 @@ def explain_header(
         f"{process} has no {header}.",
         _moved_header_fix(header, process.facts.common.include_dirs),
     )
+
+
+def _framework_header_elsewhere(
+    root: LoggedMessage, owners: Sequence[str], evidence: list[str]
+) -> list[Finding]:
+    """For a framework's header on a machine of which only the log is known."""
+    header, folders = root.parsed.subject, include_folders(root.line)
+    lacks_folder = folders and not any(name in each for name in owners for each in folders)
+    # A build without the framework's folder would have stopped at one of these first.
+    is_lasting = any(re.fullmatch(frameworks.by_name(x).lasting_headers, header) for x in owners)
+    is_ops_choice = not (BUNDLED.match(header) or FRAMEWORK_HEADER.search(root.line.text))
+    if is_ops_choice and not (is_lasting or lacks_folder):
+        message = f"the code includes {header}, which this release of {owners[0]} does not have."
+        fix = "Take a release of the package that fits the installed framework."
+        codes = ["framework-version-mismatch", "removed-api", "header-not-found"]
+        return candidates(codes, evidence, message, fix)
+    codes = ["header-not-found", "removed-api", "framework-version-mismatch"]
+    return candidates(codes, evidence, f"the compiler cannot find {header}.")
 
 
 def _standard_header(root: LoggedMessage, evidence: list[str]) -> list[Finding]:
