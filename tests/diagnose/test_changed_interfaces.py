@@ -5,7 +5,7 @@ from log_support import codes, explained
 from support import run
 
 FRAMEWORK = "namespace at { struct Tensor { const int rank; }; struct Type; int sum(int, int); }\n"
-CHANGED = ["removed-api", "framework-version-mismatch"]
+CHANGED = ["framework-version-mismatch", "removed-api"]
 
 
 def compiled(project, source):

@@ -38,7 +38,8 @@ def changed_interface(text: str, source: str, line: LogLine) -> ParsedMessage | 
     for framework in frameworks.known().values():
         if all(re.match(framework.namespaces, each) for each in names):
             message = f"the code was written for the {names[0]} of another {framework.name}."
-            codes = ["removed-api", "framework-version-mismatch"]
+            # The code may be for a later release as well as for an earlier one.
+            codes = ["framework-version-mismatch", "removed-api"]
             return ParsedMessage(CHANGED, codes, source, message=message)
     return None
 
