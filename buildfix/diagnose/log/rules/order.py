@@ -18,6 +18,7 @@ from buildfix.diagnose.log.rules import (
     linkers,
     loader,
     memory,
+    options,
     pip,
     platforms,
     programs,
@@ -35,8 +36,8 @@ def all_rules() -> list[Rule]:
     symptoms = (symptom for each in frameworks.known().values() for symptom in each.symptoms)
     modules = (
         *(programs, platforms, python_releases, downloads, split_paths, access, loader, linkers),
-        *(cuda, absent_framework, pip, memory, compilers, build_tools, absent_sources, cmake),
-        *(imports, hidden_imports, crashes, refusals, remarks, unknown),
+        *(cuda, absent_framework, pip, memory, options, compilers, build_tools, absent_sources),
+        *(cmake, imports, hidden_imports, crashes, refusals, remarks, unknown),
     )
     rules = (each for module in modules for each in module.RULES)
     return [*map(symptom_rule, symptoms), *rules, access.FULL_DISK]

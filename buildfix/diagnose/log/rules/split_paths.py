@@ -32,7 +32,7 @@ GUESSES = (
     Symptom(
         "A single input file is required",
         "nvcc fatal",
-        "unsupported-path",
+        "unsupported-path invalid-usage",
         "nvcc took a part of a path or an option for a second source.",
         "Look in its command for a path with a space, or for an option without its dash.",
     ),

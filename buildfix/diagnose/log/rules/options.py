@@ -1,0 +1,47 @@
+"""Options that a build gives to a compiler which does not take them."""
+
+from __future__ import annotations
+
+from buildfix.diagnose.log.rules.rule import symptom_rule
+from buildfix.frameworks._base import Symptom
+
+USAGE = "invalid-usage"
+OF_HOST_COMPILER = r"f(?:PIC|pic|openmp|no-[\w-]+|visibility\S*)|W[a-z][\w,=-]*|pthread|march\S*"
+OF_NVCC = r"expt-[\w-]+|use_fast_math|gencode|generate-code|Xcompiler|Xptxas|compiler-options|ccbin"
+
+SYMPTOMS = (
+    Symptom(
+        "Unknown option ",
+        rf"[Nn]vcc fatal.*option '-?(?P<option>{OF_HOST_COMPILER})'",
+        USAGE,
+        "nvcc was given -{option}, which is an option of the C++ compiler.",
+        "Pass it on with -Xcompiler -{option}.",
+    ),
+    *(
+        Symptom(
+            text,
+            rf"error: [\w -]+:? '(?P<option>--?(?:{OF_NVCC}))\b",
+            f"{USAGE} cuda-not-found",
+            "the C++ compiler was given {option}, which is an option of nvcc.",
+            "Give it to nvcc alone, and compile the .cu files with nvcc.",
+        )
+        for text in ("unrecognized command", "unsupported option", "unknown argument")
+    ),
+    Symptom(
+        "redefinition of argument",
+        r"nvcc fatal.*argument '(?P<option>[\w-]+)'",
+        USAGE,
+        "nvcc was given --{option} twice.",
+        "Remove one of the two. A builder may add its own, such as -ccbin if CC is set.",
+    ),
+    Symptom(
+        "unrecognized command",
+        r"option \W(?P<option>-m(?:avx512[a-z]\w+|avx-?vnni|amx-\w+))",
+        "host-compiler-unsupported unsupported-platform",
+        "the compiler is too old to know {option}.",
+        "Install a newer compiler, and name it with CC and CXX.",
+        is_mended_by_install=False,
+    ),
+)
+
+RULES = tuple(map(symptom_rule, SYMPTOMS))
