@@ -168,3 +168,43 @@ def test_frameworks_header_that_another_machine_lacks(header, folder, expected, 
     project.write({"op.cc": f"#include <{header}>"})
     log = run("sh", "-xc", f"g++ -I{folder} -c op.cc", cwd=project.folder).text
     assert codes(log)[0] == expected, log
+
+
+@pytest.mark.parametrize(
+    ("source", "header"),
+    [
+        ("namespace at::cuda {} auto s = at::cuda::getCurrentCUDAStream();", "CUDAContext.h"),
+        ("namespace at::cuda {} at::cuda::OptionalCUDAGuard guard;", "CUDAGuard.h"),
+        ("namespace std::chrono {} auto t = std::chrono::system_clock;", "<chrono>"),
+    ],
+)
+def test_name_whose_header_is_known(source, header, compiled):
+    (finding,) = explained(compiled(source)).findings
+    assert finding.code == "missing-include" and header in finding.fix
+
+
+def test_header_of_libtorch_is_the_frameworks_too(project):
+    project.write({"libtorch/include/a.h": "struct A { int n; int n; };"})
+    project.write({"op.cc": "#include <a.h>"})
+    log = run("g++", "-fsyntax-only", "-Ilibtorch/include", "op.cc", cwd=project.folder).text
+    assert codes(log)[0] == HOST
+
+
+@pytest.mark.parametrize(
+    ("source", "header", "expected"),
+    [
+        ("op.cu", "cuda_fp4.h", "cuda-version-mismatch"),
+        ("op.cc", "cuda_fp4.h", "cuda-not-found"),
+        ("op.cu", "cuda/std/utility", "cuda-not-found"),
+        ("op.cc", "cuda/std/utility", "header-not-found"),
+    ],
+)
+def test_source_tells_which_compiler_lacks_a_cuda_header(source, header, expected, project):
+    project.write({source: '#include "types.h"', "types.h": f"#include <{header}>"})
+    log = run("g++", "-nostdinc", "-I.", "-E", "-xc++", source, cwd=project.folder).text
+    assert codes(log)[0] == expected, log
+
+
+def test_compiler_that_the_framework_calls_too_old(compiled):
+    log = compiled('#error "This is a too old version of GCC."')
+    assert codes(log) == [HOST, "cxx-standard-too-low"]

@@ -39,7 +39,6 @@ FAILURES = {
     ],
     "gpu-not-visible": ["RuntimeError: No GPUs found.", "RuntimeError: CUDA error: 100"],
     "cxx-standard-too-low": [
-        '#error "This is a too old version of GCC."',
         r"C:\env\c10\x.h(2): fatal error C1189: #error: You need C++17",
         "error: #error C++20 is required",
         "a.h:1:1:error: #error C++20 is required",
@@ -52,6 +51,7 @@ FAILURES = {
         "ImportError: cannot import name 'gen_demo_ops'",
     ],
     "host-compiler-unsupported": [
+        '#error "This is a too old version of GCC."',
         "a.tcc:1:1: error: cannot call member function '_M_set_sharable()' without object",
         r"C:\site-packages\torch\include\a.h(1): error: expected a type specifier",
         'a.h(9): error: "STL1002: Unexpected compiler version, expected CUDA"',

@@ -82,7 +82,7 @@ def explain_header(
         header, [*folders, source[0] if source else ""], evidence, machine
     ):
         return proven
-    if known := _standard_header(root, evidence) or _well_known_header(header, evidence, machine):
+    if known := _standard_header(root, evidence) or _well_known_header(root, evidence, machine):
         return known
     message = f"the compiler cannot find {header}."
     owners = _frameworks_with(header)
@@ -130,7 +130,9 @@ def _framework_header_elsewhere(
 def _standard_header(root: LoggedMessage, evidence: list[str]) -> list[Finding]:
     """For a header that comes with the compiler, or with only the later CUDA toolkits."""
     header, line = root.parsed.subject, root.line.text
-    if (release := NEWER_CUDA_HEADERS.get(header)) and re.search(r"\.cuh?[:(]", line):
+    # nvcc finds its own headers, and another compiler may only lack their folder.
+    is_nvcc = re.search(r"\.cuh?[:(]", root.line.before(300) + line)
+    if (release := NEWER_CUDA_HEADERS.get(header)) and is_nvcc:
         message = f"the code needs {header}, which came with CUDA {release}."
         codes = ["cuda-version-mismatch", "cuda-not-found", "header-not-found"]
         return candidates(codes, evidence, message, f"Build with CUDA {release} or later.")
@@ -150,7 +152,10 @@ def _standard_header(root: LoggedMessage, evidence: list[str]) -> list[Finding]:
     return candidates(["compiler-not-found", "header-not-found"], evidence, message, fix)
 
 
-def _well_known_header(header: str, evidence: list[str], machine: LocalMachine) -> list[Finding]:
+def _well_known_header(
+    root: LoggedMessage, evidence: list[str], machine: LocalMachine
+) -> list[Finding]:
+    header = root.parsed.subject
     if Path(header).name in ("Python.h", "pyconfig.h"):
         return candidates(
             ["python-headers-missing", "header-not-found"][: 2 - machine.is_this_machine], evidence
@@ -173,7 +178,10 @@ def _well_known_header(header: str, evidence: list[str], machine: LocalMachine) 
     if CCCL_HEADER.match(header) and CUDA_HEADER.fullmatch(header):
         message = f"the compiler cannot find {header}, which is in CUDA's CCCL."
         fix = "Install the toolkit's CCCL. Since CUDA 13, add its include/cccl to CPATH as well."
-        return candidates(["cuda-not-found", "header-not-found"], evidence, message, fix)
+        codes = ["cuda-not-found", "header-not-found"]
+        # Only nvcc adds that folder by itself.
+        is_host_compiler = re.search(r"\.(?:cc|cpp|cxx):", root.line.before(300) + root.line.text)
+        return candidates(codes[::-1] if is_host_compiler else codes, evidence, message, fix)
     if CUDA_HEADER.fullmatch(header):
         # Another machine may have a toolkit, with its include folder left off the command.
         codes = ["cuda-not-found", *["header-not-found"] * (not machine.is_this_machine)]

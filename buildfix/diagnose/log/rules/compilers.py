@@ -48,7 +48,7 @@ NEWER_NAMES = (
 NEWER_NAME = re.compile(rf"""['"](std::)?({NEWER_NAMES})['"]""")
 NEEDS_FLAG = r"(?:only available|requires at least).{0,60}-std="
 ASKS_FOR_STANDARD = re.compile(
-    r"^#error.*(C\+\+ ?(11|14|17|20|23|2011)\b|too old version of (GCC|Clang))"
+    r"^#error.*C\+\+ ?(11|14|17|20|23|2011)\b"
     rf"|{NEEDS_FLAG}|is a C\+\+\d\d extension|requires compiler flag '/std:|in C\+\+98 mode"
     r"""|identifier ['"]nullptr|'auto' type specifier without trailing"""
     r"|^'(?:nullptr|constexpr|consteval|concept|requires)' (?:was not|does not)"
@@ -180,6 +180,21 @@ SYMPTOMS = (
         "the compiler crashed on an installed header.",
         "Build with another release of the compiler, and name it with CC and CXX.",
         is_mended_by_install=False,
+    ),
+    Symptom(
+        "too old version of",
+        r"error.* of (?:GCC|Clang)",
+        f"{HOST} {TOO_LOW}",
+        "the compiler is too old for the framework's headers.",
+        TAKE_NEWER_COMPILER,
+        is_mended_by_install=False,
+    ),
+    Symptom(
+        "libc++ is not supported",
+        "error",
+        HOST,
+        "nvcc does not work with libc++.",
+        "Build without -stdlib=libc++.",
     ),
     Symptom("-fopenmp'", "error: unsupported option", "openmp-unavailable"),
     Symptom("host compiler", r"nvcc fatal.*(?:Unsupported host|is not supported)", HOST),

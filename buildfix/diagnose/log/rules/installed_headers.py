@@ -11,7 +11,7 @@ from buildfix.diagnose.log.rules.rule import ParsedMessage
 
 TOO_LOW, HOST = "cxx-standard-too-low", "host-compiler-unsupported"
 FRAMEWORK_HEADER = re.compile(
-    rf"-packages[/\\](?:{'|'.join(frameworks.known())})\w*[/\\](?:lib/)?include[/\\]"
+    rf"(?:-packages[/\\]|\blib)(?:{'|'.join(frameworks.known())})\w*[/\\](?:lib/)?include[/\\]"
 )
 C_LIBRARY_HEADER = re.compile(
     r"/usr/include/(?:(?:\w+-linux-gnu/)?(?:bits|sys)/|(?:std\w+|string|wchar|math|unistd)\.h)"
@@ -63,6 +63,10 @@ def in_installed_header(source: str, text: str, line: LogLine) -> ParsedMessage 
         return ParsedMessage("plain", [HOST, "cuda-version-mismatch"], message=message)
     if not (FRAMEWORK_HEADER.search(source) and SYNTAX_ERROR.search(text)):
         return None
+    if "cannot be specialized" in text:
+        message = "the standard library is too new for the framework's headers."
+        fix = "Add -Wno-invalid-specialization to CFLAGS, or upgrade the framework."
+        return ParsedMessage("plain", [HOST], message=message, fix=fix, is_mended_by_install=False)
     codes = [HOST, "cuda-version-mismatch", TOO_LOW] if is_nvcc else [TOO_LOW, HOST]
     message = "the compiler cannot parse the framework's own headers."
     return ParsedMessage("plain", codes, message=message)
