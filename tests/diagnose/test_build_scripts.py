@@ -98,3 +98,30 @@ def test_refusal_of_a_cmake_project(command, project):
 def test_pip_in_a_folder_without_a_project(project):
     log = pip_says(".", folder=project.folder)
     assert codes(log) == [SOURCE, SUBMODULE]
+
+
+@pytest.mark.parametrize("command", ["cd .\r", "set -e\r"])
+def test_carriage_return_that_breaks_a_message(command, project):
+    (project.folder / "make.sh").write_bytes(f"{command}\n".encode())
+    assert codes(run("bash", "make.sh", cwd=project.folder).text) == ["windows-line-endings"]
+
+
+def test_script_for_a_python_that_is_absent():
+    assert codes(run("env", "python2.1", LC_ALL="C").text) == ["python-not-found"]
+
+
+def test_cmake_in_a_folder_without_a_project(project):
+    assert codes(run("cmake", ".", cwd=project.folder).text) == [SOURCE, SUBMODULE]
+
+
+def test_cmake_without_ninja(project, tool):
+    project.write({"CMakeLists.txt": "project(a C)"})
+    options = ("-GNinja", "-DCMAKE_FIND_USE_SYSTEM_ENVIRONMENT_PATH=OFF")
+    options += ("-DCMAKE_FIND_USE_CMAKE_SYSTEM_PATH=OFF",)
+    log = run(tool("cmake"), *options, "-B", "b", cwd=project.folder).text
+    assert codes(log)[0] == "ninja-not-found", log
+
+
+def test_source_in_a_zipped_egg(project):
+    project.write({"demo-1.egg": ""})
+    assert codes(python_says("open('./demo-1.egg/op.cpp')", project.folder)) == [SOURCE]

@@ -56,7 +56,8 @@ def _by_name(root: LoggedMessage, framework: str | None, evidence: list[str]) ->
     other = VERSION if framework else version_cause(name)
     for_cuda = ["cuda-version-mismatch"] * bool(framework and re.search("cuda|gpu", name))
     # A system's libraries have a version in their names, and an op's own have none.
-    other = (other or NOT_BUILT * name.endswith(".so")) if name.startswith("lib") else NOT_BUILT
+    is_library = Path(name).name.startswith("lib")
+    other = (other or NOT_BUILT * name.endswith(".so")) if is_library else NOT_BUILT
     codes = [NOT_FOUND, *([other] if other and name not in DRIVER_LIBRARIES else [])]
     codes += ["gpu-not-visible"] * (name in DRIVER_LIBRARIES)
     # The framework's import loads the CUDA that it has, so the op most often wants another.
@@ -70,7 +71,7 @@ def _by_name(root: LoggedMessage, framework: str | None, evidence: list[str]) ->
         message = f"the op needs {name}, which a CPU build of {framework} does not have."
         fix = f"Install a CUDA build of {framework}, or a CPU build of the op."
         return candidates([*for_cuda, VERSION, NOT_FOUND], evidence, message, fix)
-    if other == NOT_BUILT and not name.startswith("lib"):
+    if other == NOT_BUILT and not is_library:
         return candidates(codes[::-1], evidence, f"the op {name} does not exist.")
     if framework and is_raised_by(framework, root.line):
         # Its import has loaded its libraries, so the op wants one that this build does not have.

@@ -71,6 +71,13 @@ SYMPTOMS = (
         r"'(?P<source>[^']*[^\0-\x7f][^']*\.(?:c|cc|cpp|cu))', needed by",
         "unsupported-path source-not-found",
     ),
+    Symptom(
+        "Not a directory",
+        r"directory: '\S+\.egg/",
+        "source-not-found",
+        "the package is installed as a zipped egg, so its files cannot be opened.",
+        "Uninstall it, and install it with pip in place of `setup.py install`.",
+    ),
     Symptom("git submodule ", r"(?i)(?:error|did you|forg[eo]t|please).*git submodule", SUBMODULE),
 )
 GUESSES = (
@@ -86,6 +93,7 @@ GUESSES = (
             ("can't open file", r"file '(?:[^']*/)?(?P<absent>setup\.py)'"),
             (".sh: No such file", r"sh: (?P<absent>\S+\.sh): No such"),
             ("error: package directory", r"directory '(?P<absent>[^']+)' does not exist"),
+            ("CMake Error: The source", r"not appear to contain (?P<absent>CMakeLists\.txt)"),
             ("no makefile found", "no (?P<absent>makefile)"),
             (" cd: ", rf"{NO_FOLDER_TO_ENTER}{NO_TRACEBACK_FOLLOWS}"),
             ("doesn't match any files", r"'(?P<absent>[^']+\.pyx)'"),

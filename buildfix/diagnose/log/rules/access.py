@@ -126,7 +126,14 @@ GUESSES = (
         "{script} is not marked as a program.",
         "Start it with bash, or mark it with chmod +x.",
     ),
-    Symptom("[WinError ", r"WinError (?:5|32)\]", "file-access", fix="Close what uses that file."),
+    *(
+        Symptom(text, pattern, "file-access", fix="Close what uses that file.")
+        for text, pattern in (
+            ("[WinError ", r"WinError (?:5|32)\]"),
+            ("Access is denied", "^error: "),
+            ("LNK1104", r"\.pyd'"),
+        )
+    ),
     Symptom(
         "[WinError 1314]",
         "",

@@ -165,6 +165,7 @@ SYMPTOMS = (
     ),
     Symptom("Failed to find C compiler", "Error: ", "compiler-not-found"),
     Symptom("find Rust compiler", "", TOOL, "the build cannot find Rust.", "Install Rust."),
+    Symptom("unable to find a build program", '"Ninja', f"ninja-not-found {TOOL}"),
     Symptom("unable to find a build program", "", f"{TOOL} ninja-not-found"),
 )
 GUESSES = (

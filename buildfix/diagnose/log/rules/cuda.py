@@ -106,6 +106,7 @@ SYMPTOMS = (
     Symptom("driver on your system is too old", "", VERSION, *OLD_DRIVER),
     Symptom("Unsupported .version", "", VERSION),
     Symptom("toolkit headers are incompatible", "", VERSION),
+    Symptom("FindCUDA says CUDA version is", "", VERSION),
     Symptom("but the CUDA headers say", "", VERSION),
     Symptom("display driver / cuda driver", "", VERSION),
     Symptom("newer than toolkit", "", VERSION),

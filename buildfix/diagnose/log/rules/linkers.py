@@ -41,6 +41,12 @@ def _indirect_dependency(symbol: str, library: str) -> ParsedMessage:
 
 
 def _undefined_on_other_system(symbol: str) -> ParsedMessage:
+    # On Windows, setuptools asks the linker to export this function.
+    if symbol.startswith("PyInit_"):
+        message = f"no source defines {symbol}, which setuptools expects in every extension."
+        return ParsedMessage(
+            "plain", ["module-init-mismatch", "missing-definition"], message=message
+        )
     return ParsedMessage(
         "symbol", subject=re.sub("^_(_imp_)?", "", symbol), is_from_other_system=True, at_link=True
     )
@@ -127,6 +133,7 @@ SYMPTOMS = (
         )
     ),
     Symptom("file not recognized: ", "", "unreadable-binary build-tool-missing"),
+    Symptom("error adding symbols: ", "[Ff]ile in wrong format", "unreadable-binary"),
     Symptom("DSO missing from command line", "", "missing-library"),
     Symptom(
         "ld: cannot find ",

@@ -75,6 +75,12 @@ SYMPTOMS = (
         "Install the framework, NumPy and the op from one source, so that they share one copy.",
     ),
     Symptom(
+        "does not define init function",
+        r"function ?\((?P<function>init\w+)",
+        "module-init-mismatch python-version-mismatch",
+        "Python 2 looks for {function}, but the module has another name, or is for Python 3.",
+    ),
+    Symptom(
         "dynamic module does not define",
         r"function ?\((?P<function>\w+)",
         "module-init-mismatch",

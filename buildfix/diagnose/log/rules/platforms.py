@@ -109,6 +109,13 @@ GUESSES = (
         "the setup.py reads Python's own compiler flags, which Windows' Python does not record.",
         USE_LINUX,
     ),
+    Symptom(
+        "get_link_flags()",
+        r"\n(?:[~^]+\n)?(?:ValueError: not enough.* got 0|IndexError)",
+        PLATFORM,
+        "the setup.py needs TensorFlow's link flags, and on Windows there are none.",
+        USE_LINUX,
+    ),
     # On Windows, TensorFlow says this whatever kept the library from loading.
     Symptom(
         ".so not found",

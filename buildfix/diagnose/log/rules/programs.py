@@ -153,6 +153,9 @@ SYMPTOMS = (
             ("^M: bad interpreter", ""),
             # dash prints the carriage return itself, which breaks its line in two.
             (": not found", r"^: not found"),
+            (": No such file", r"^: No such file"),
+            (": invalid option", r"^: invalid option"),
+            ("' is not defined for option", "^' is not"),
             # A terminal goes back at the carriage return, and prints the closing quote first.
             ("'nvalid command", ""),
         )
@@ -172,12 +175,18 @@ GUESSES = (
         "the build looked for a compiler, and Windows does not say which.",
         USE_MSVC,
     ),
-    Symptom(
-        "not found",
-        rf"(?:sh|\d): (?P<python>python[\d.]*): (?:command )?not found{NO_TRACEBACK_FOLLOWS}",
-        "python-not-found",
-        "the build script starts {python}, which is not on PATH.",
-        "Activate the environment, or put its Python's name into the script.",
+    *(
+        Symptom(
+            text,
+            pattern + NO_TRACEBACK_FOLLOWS,
+            "python-not-found",
+            "the build script starts {python}, which is not on PATH.",
+            "Activate the environment, or put its Python's name into the script.",
+        )
+        for text, pattern in (
+            ("not found", r"(?:sh|\d): (?P<python>python[\d.]*): (?:command )?not found"),
+            ("env: ", r"env: '?(?P<python>python[\d.]*)'?: No such file"),
+        )
     ),
 )
 
