@@ -14,18 +14,25 @@ NO_RELEASE = re.compile(
     r"(?:distribution found for|satisfies the requirement) (?P<name>[\w.-]+)(?P<wanted>[<>=~!]\S+)?"
 )
 # pip discards each release whose setup.py fails, and ends by saying that it found none.
-DISCARDED = re.compile(r"Discarding |errored out with exit status")
+DISCARDED = re.compile(r"(?s)Discarding |errored out with exit status(?!.*from versions: none)")
 PINNED_FRAMEWORK = re.compile(rf"(?:depends on|requested) (?:{'|'.join(frameworks.known())})[<>=~]")
 NO_FOLDER = (
     "pip was given a folder that does not exist.",
     "Start pip where that folder is, or give its whole path.",
+)
+REFUSES_PYTHON = (
+    "this release of the package does not run on this Python.",
+    "Use a Python that it accepts, or take another release of it.",
+)
+OTHER_SYSTEMS_WHEEL = re.compile(
+    r"(?s)\A(?=.*\b[A-Z]:\\).*linux\w*\.whl|compatible with \w+ .{0,60}but you're on"
 )
 UNREACHABLE = re.compile(r"Retrying \(Retry|Could not fetch URL")
 
 
 def _no_release(line: LogLine) -> ParsedMessage | None:
     match, before = NO_RELEASE.search(line.text), line.before(4000)
-    if not match or DISCARDED.search(before):
+    if not match or DISCARDED.search(before + line.text):
         return None
     name, requirement = match["name"], match["name"] + (match["wanted"] or "")
     if UNREACHABLE.search(before):
@@ -61,36 +68,51 @@ def _absent_wheel(wheel: str) -> ParsedMessage:
     return ParsedMessage("plain", ["package-not-found"], message=message, fix=fix, is_root=True)
 
 
+def _unfit_wheel(line: LogLine) -> ParsedMessage:
+    codes = [OTHER_PYTHON, "unsupported-platform"]
+    message = "the wheel is for another Python or another platform."
+    fix = "Take the wheel whose name has a tag that `pip debug --verbose` lists."
+    if OTHER_SYSTEMS_WHEEL.search(line.before(1500) + line.text + line.after(600)):
+        codes, message = codes[::-1], "the wheel is for another operating system."
+    return ParsedMessage("plain", codes, message=message, fix=fix)
+
+
+def _other_platform(_line: LogLine) -> ParsedMessage:
+    message = "the package has neither a wheel for this platform nor sources."
+    return ParsedMessage("plain", ["unsupported-platform", "package-not-found"], message=message)
+
+
+def _no_solution(line: LogLine) -> ParsedMessage | None:
+    """uv gives its reasons in a paragraph, which it breaks at the width of the terminal."""
+    reasons = " ".join((line.text + line.after(1500)).split())
+    if "wheels with a matching Python" in reasons:
+        return _unfit_wheel(line)
+    if re.search("(?:requires|not satisfy) Python", reasons):
+        message, fix = REFUSES_PYTHON
+        return ParsedMessage("plain", [OTHER_PYTHON], message=message, fix=fix)
+    if "matching platform tag" in reasons:
+        return _other_platform(line)
+    if re.search("is no version of|only .{1,200} available|not found in the", reasons):
+        message = "the index has no release that fits the requirement."
+        fix = "Loosen the requirement, or install the package from its repository."
+        return ParsedMessage("plain", ["package-not-found"], message=message, fix=fix)
+    return _conflict(line) if "unsatisfiable" in reasons else None
+
+
 def _conflict(line: LogLine) -> ParsedMessage:
     is_about_framework = PINNED_FRAMEWORK.search(line.before(2000) + line.after(2000))
     codes = [*["framework-version-mismatch"] * bool(is_about_framework), "install-failed"]
-    message = "the requirements contradict each other, so pip installed nothing."
-    fix = "Loosen one of the requirements that pip lists, or install the package with --no-deps."
+    message = "the requirements contradict each other, so nothing was installed."
+    fix = "Loosen one of the listed requirements, or install the package with --no-deps."
     return ParsedMessage("plain", codes, message=message, fix=fix)
 
 
 SYMPTOMS = (
-    *(
-        Symptom(
-            text,
-            pattern,
-            OTHER_PYTHON,
-            "the wheel is for another Python or another platform.",
-            "Take the wheel whose name has a tag that `pip debug --verbose` lists.",
-        )
-        for text, pattern in (
-            ("is not a supported wheel", ""),
-            ("is incompatible with the current platform", ""),
-            # uv breaks its lines at the width of the terminal.
-            ("No solution found", r"\n(?s:.*)\bwheels\s+with\s+a\s+matching\s+Python"),
-        )
-    ),
     Symptom(
         "requires a different Python",
         r"(?:ERROR: |^)Package ",
         OTHER_PYTHON,
-        "this release of the package does not run on this Python.",
-        "Use a Python that it accepts, or take another release of it.",
+        *REFUSES_PYTHON,
     ),
     Symptom(
         "ERROR: Wheel '",
@@ -185,8 +207,19 @@ NAMELESS_PACKAGE = Symptom(
     "the package got no name. An old setuptools does not read the one in pyproject.toml.",
     "Run: pip uninstall UNKNOWN && pip install --upgrade pip setuptools",
 )
+OTHER_VERSION_INSIDE = Symptom(
+    "has inconsistent version",
+    "",
+    "package-not-found install-failed",
+    "pip discarded the sources, since their build gives another version than their file's name.",
+    "Install the package from its repository, or take a wheel from the project's own index.",
+)
 RULES = (
-    guess_rule(NAMELESS_PACKAGE),
+    *map(guess_rule, (NAMELESS_PACKAGE, OTHER_VERSION_INSIDE)),
+    Rule("is not a supported wheel", _unfit_wheel),
+    Rule("is incompatible with the current platform", _unfit_wheel),
+    Rule("wheel for the current platform", _other_platform),
+    Rule("No solution found", _no_solution),
     rule("looks like a filename, but", r"Requirement '(?P<wheel>[^']+)", _absent_wheel),
     *(Rule(each, _no_release) for each in ("No matching distribution", "Could not find a version")),
     *map(symptom_rule, SYMPTOMS),

@@ -1,0 +1,47 @@
+"""Why pip and uv refuse a requirement before any build."""
+
+import sys
+import zipfile
+
+import pytest
+from log_support import codes, pip_says
+from support import run
+
+
+def wheel(folder, name, tag="py3-none-any", fields=""):
+    path = folder / f"{name}-1-{tag}.whl"
+    with zipfile.ZipFile(path, "w") as archive:
+        metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n{fields}"
+        archive.writestr(f"{name}-1.dist-info/METADATA", metadata)
+    return path
+
+
+def uv_says(*arguments, folder, width):
+    uv = (sys.executable, "-m", "uv", "pip", "install", "--offline", "--no-cache", "--dry-run")
+    options = ("--python", sys.executable, "--no-index", "--find-links", folder)
+    return run(*uv, *options, *arguments, COLUMNS=width).text
+
+
+@pytest.mark.parametrize("width", ["40", "300"])
+@pytest.mark.parametrize(
+    ("requirements", "expected"),
+    [
+        ("demo>=2", "package-not-found"),
+        ("demo==2", "package-not-found"),
+        ("demo==1 demo==2", "install-failed"),
+        ("for_windows", "unsupported-platform"),
+        ("for_later", "python-version-mismatch"),
+    ],
+)
+def test_requirement_that_uv_cannot_meet(requirements, expected, width, project):
+    wheel(project.folder, "demo")
+    wheel(project.folder, "for_windows", "py3-none-win_amd64")
+    wheel(project.folder, "for_later", fields="Requires-Python: >=4\n")
+    log = uv_says(*requirements.split(), folder=project.folder, width=width)
+    assert codes(log)[0] == expected, log
+
+
+def test_wheel_for_another_system(project):
+    path = wheel(project.folder, "demo", "py3-none-win_amd64")
+    assert codes(uv_says(path, folder=project.folder, width="80"))[0] == "unsupported-platform"
+    assert "unsupported-platform" in codes(pip_says(path, folder=project.folder))
