@@ -150,3 +150,15 @@ def test_attribute_of_an_op_that_is_none(project):
 def test_tensor_that_is_none(use, project):
     project.write({"main.py": f"grad_cpu = attn_mask = None\n{use}"})
     assert codes(python_says("import main", project.folder)) == []
+
+
+def test_file_that_hides_a_package(project):
+    project.write({"demo.py": ""})
+    log = python_says("import demo.ops", project.folder)
+    assert codes(log) == ["source-tree-shadows-package", "module-not-installed"]
+
+
+def test_import_error_that_a_test_runner_passes_on(project):
+    project.write({"demo/__init__.py": "import demo.points_cpu"})
+    log = python_says("import unittest; unittest.main(None, argv=['', 'demo'])", project.folder)
+    assert "Failed to import test module" in log and codes(log)[:1] == NOT_BUILT

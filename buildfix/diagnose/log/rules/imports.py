@@ -50,6 +50,11 @@ def _no_module(line: LogLine) -> ParsedMessage | None:
         # Python takes any folder with the framework's name for a package, even an empty one.
         codes = ["removed-api", VERSION, *["framework-not-found"] * ("." not in inner)]
         return replace(_gone_from_framework(match["module"]), codes=codes)
+    if hider := re.search(r"'([\w.]+)' is not a package", line.text):
+        message = f"Python took a single file for the package {hider[1]}."
+        fix = "Rename any file of that name beside the script, and install the package."
+        codes = ["source-tree-shadows-package", "module-not-installed"]
+        return ParsedMessage("plain", codes, message=message, fix=fix, is_guess=True)
     importer = last_frame(line)
     # An installed package may have a folder with such a name too, but has no submodules.
     is_vendored = VENDORED_MODULE.search(match["module"]) and "-packages/" not in importer
@@ -61,7 +66,8 @@ def _no_module(line: LogLine) -> ParsedMessage | None:
     stated = re.search(rf"\b{re.escape(match['module'])}[\w.]+", last_statement(line))
     names = [match["module"], stated[0]] if stated else [match["module"]]
     is_named = any(is_compiled(each) or suggests_op(each) for each in names)
-    if is_op_package(top) and not inner:
+    # Python 2 puts no quotes around the name, and gives all of it from the first missing part on.
+    if is_op_package(top) and not (inner and (is_named or "'" in line.text)):
         message = f"{top} is not installed for this Python, perhaps since its build failed."
         fix = "Install it with `buildfix install`, from the sources that the project names."
         parsed = ParsedMessage("plain", [NOT_BUILT], message=message, fix=fix, is_guess=True)

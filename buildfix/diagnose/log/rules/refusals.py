@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from itertools import takewhile
 
+from buildfix import frameworks
 from buildfix.diagnose.log.reader import LogLine
 from buildfix.diagnose.log.rules.own_words import topic
 from buildfix.diagnose.log.rules.requirements import unmet_requirement
@@ -47,13 +48,17 @@ def _refusal(line: LogLine) -> ParsedMessage | None:
     # A program often logs an ERROR and goes on. In a chain, the earlier exception tells the cause.
     if match[0].startswith(("ERROR", "FATAL")) or is_chained(line):
         return None
+    # A test runner says that an import failed, and then shows why.
+    if line.next_line.startswith("Traceback"):
+        return None
     is_import_error = bool(re.search("(?:Import|ModuleNotFound)Error", line.text))
     return unmet_requirement(f"{match['text']} {rest}", is_import_error)
 
 
 def _rest_of_message(line: LogLine) -> str:
     """An exception's text may go on for some lines, up to the next tool's message."""
-    lines = line.after(LONGEST_MESSAGE).splitlines()
+    notices = tuple(filter(None, (x.toolkit_without_gpu for x in frameworks.known().values())))
+    lines = [x for x in line.after(LONGEST_MESSAGE).splitlines() if not x.startswith(notices)]
     return " ".join(takewhile(lambda each: not NEXT_MESSAGE.match(each), lines)).strip()
 
 
