@@ -163,6 +163,7 @@ SYMPTOMS = (
         "setup.py was started without a command.",
         "In its folder, run: buildfix install .",
     ),
+    Symptom("-show failed", "mpic", TOOL, "the build cannot start MPI's compiler.", "Install MPI."),
     Symptom("Failed to find C compiler", "Error: ", "compiler-not-found"),
     Symptom("find Rust compiler", "", TOOL, "the build cannot find Rust.", "Install Rust."),
     Symptom("unable to find a build program", '"Ninja', f"ninja-not-found {TOOL}"),

@@ -143,6 +143,23 @@ GUESSES = (
         "cuda-version-mismatch cuda-not-found compiler-not-found",
         "the op's build at its first use failed, most often since the toolkit is not torch's.",
     ),
+    # DeepSpeed names only the op whose test of the machine failed.
+    *(
+        Symptom(
+            text,
+            "(?:async_io|gds)",
+            "missing-library unsupported-platform header-not-found",
+            "the op needs libaio with its headers, and Windows has no such library.",
+            "Install libaio-dev, or leave the op out with DS_BUILD_AIO=0.",
+        )
+        for text in ("Unable to pre-compile", "Unable to JIT load")
+    ),
+    Symptom(
+        "Unable to pre-compile",
+        r"compile (?P<op>(?!ops\b)\w+)",
+        "framework-version-mismatch cuda-version-mismatch cuda-not-found",
+        "{op} does not fit this machine; the warnings before this error say why.",
+    ),
     Symptom("Please compile ", r"(?i)\b(?:op|ops|operators?|extensions?|kernels?)\b", NOT_BUILT),
 )
 

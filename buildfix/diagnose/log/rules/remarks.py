@@ -13,13 +13,16 @@ LONGEST_REMARK = 800
 # Most remarks about CUDA are harmless, but one about a missing op explains what follows.
 CONSEQUENTIAL = re.compile(
     r"(?i)\b(?:disabled|fall(?:ing)? back|instead|slow|please|should|must|reinstall|critical)\b"
+    r"|\b(?:will not|need to)\b"
 )
-MISSING_OP = ("extension-not-built", "gpu-code-missing")
+UNUSABLE_OP = ("extension-not-built", "gpu-code-missing", "framework-version-mismatch")
+MISSING_TOOL = ("cuda-not-found", "build-isolation", "framework-not-found", "compiler-not-found")
 TRIGGERS = (
     *("not compiled", "not buil", "not been ", "without CUDA", "not installed"),
     *("not available", "not found", "not find", "not load", "not import", "not be "),
     *("to import", "to load", "be built", "be compiled"),
-    *("No CUDA toolkit", "Warning: ", "lease install"),
+    *("No CUDA toolkit", "Warning: ", "lease install", "alling back"),
+    *("requires a ", "compiled its"),
 )
 
 
@@ -29,10 +32,10 @@ def _remark(line: LogLine) -> ParsedMessage | None:
     if not (parsed := topic(line.text, line)):
         return None
     # pip shows only the output of a build that failed, so its last line is often the reason.
-    if line.next_line.startswith("[end of output]"):
+    if line.next_line.startswith(("[end of output]", "error: subprocess-exited")):
         return parsed
-    is_absence = parsed.codes[0] in ("cuda-not-found", "build-isolation", "framework-not-found")
-    if parsed.codes[0] in MISSING_OP or (is_absence and CONSEQUENTIAL.search(line.text)):
+    is_absence = parsed.codes[0] in MISSING_TOOL and CONSEQUENTIAL.search(line.text)
+    if parsed.codes[0] in UNUSABLE_OP or is_absence:
         return replace(parsed, is_remark=True)
     return None
 

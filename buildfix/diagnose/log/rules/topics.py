@@ -11,10 +11,10 @@ from buildfix import frameworks
 
 TOO_OLD = (
     r"(?:or (?:newer|later|higher|above|greater)|and (?:above|later|up|beyond)|>=|at least|below"
-    r"|minimum|outdated|too (?:old|new)|upgrade)"
+    r"|minimum|outdated|too (?:old|new)|upgrade|\d\+(?!\w))"
 )
-DIFFERS = r"(?:mismatch|not (?:match|compatible|consistent)|different|incompatible|inconsi)"
-BUILT_WITH = r"(?:built|builds|compiled) (?:for|with|against|using)"
+DIFFERS = r"(?:mismatch|to match|not (?:match|compatible|consistent)|different|incompat|inconsi)"
+BUILT_WITH = r"(?:built|builds|compiled) (?:(?:\w+ ){1,3}against|for|with|against|using)"
 THEN_A_VERSION = r"(?![\w-]*[a-z])\D{0,25}\d+\.\d"
 ABSENT_AFTER = (
     r"(?:(?:not|n't) (?:\w+ )?(?:set|found|exist|located|defined|installed|avail)"
@@ -27,11 +27,14 @@ ABSENT_BEFORE = (
 FAILS_TO_LOAD = (
     r"(?:(?:not|n't) (?:\w+ )?|to be )(?:installed|loaded|found|imported|avail|exist)|unavailable"
     r"|(?:(?:fail(?:ed)?|unable) to|not|n't|error) (?:import|load|find)|is missing|load failed"
+    r"|import (?:of .{1,60} )?failed"
 )
 
 FRAMEWORK = "(?:py)?(?:{})(?:paddle|lib)?".format("|".join(frameworks.known()))
-COMPILER = r"(?:msvc|gcc|g\+\+|c(?:\+\+)? compiler|visual [cs]\w*)"
-TOOL = r"(?:cmake|bazel|swig|setuptools|cython(?! comp)|wheel package|pybind11|mpic(?:c|xx))"
+COMPILER = r"(?:msvc|cl\.exe|gcc|g\+\+|c(?:\+\+)? compiler|visual [cs]\w*)"
+TOOL = (
+    r"(?:cmake|nanobind|bazel|swig|setuptools|cython(?! comp)|wheel package|pybind11|mpic(?:c|xx))"
+)
 LIBRARY = (
     r"(?:nccl|(?:open)?blas|(?:open)?mpi|boost|opencv|eigen3?|mkl|lapack"
     r"|lib(?:aio|sndfile|jpeg|png|numa|ibverbs))"
@@ -39,10 +42,10 @@ LIBRARY = (
 OPS_AS_SUBJECT = r"(?:\b|_)(?:extensions?|ops|operators|kernels|backend) (?:\S+ ){0,2}\w{0,5}"
 COMPILED_PART = (
     r"(?:\b|_)(?<!file )(?<!building )(?:extensions?|ops|operators|kernels)\b(?! file)"
-    r"|python bindings|bindings\W+module|\w_(?:cuda|ext|op)\b|\b_C\b|\.so\b|shared objects?"
-    r"|(?:\bcpp|\bc\+\+|cuda|native|compiled|custom|fused)[ -]"
+    r"|python bindings|bindings\W+module|\w_(?:cuda|ext|op)\b|\b_C\b|\.(?:so|dylib)\b"
+    r"|shared objects?|(?:\bcpp|\bc\+\+|cuda|native|compiled|custom|fused)[ -]"
     r"(?:backend|ext|compiled|version of|kernel|op\b|operator|binar|binding|module|librar"
-    r"|(?:\w+ ){1,3}librar)"
+    r"|(?:\w+ ){1,3}librar|\w+ module)"
 )
 OTHER_SYSTEM = r"\b(?:Windows|[Mm]acOS|Darwin)\b"
 UNSUPPORTED = r"(?:not |n't |un)(?:\w+ )?support"
@@ -73,7 +76,7 @@ def _absent(thing: str) -> str:
 def _other_version(thing: str) -> tuple[str, str]:
     return (
         rf"\b(?P<thing>{thing}){THEN_A_VERSION}",
-        f"{TOO_OLD}|{DIFFERS}|{BUILT_WITH}|requir|support",
+        f"{TOO_OLD}|{DIFFERS}|{BUILT_WITH}|requir|support|is needed",
     )
 
 
@@ -87,8 +90,8 @@ TOPICS = (
     Topic(
         "unsupported-platform",
         (
-            r"only (?:\w+ ){1,3}linux|linux.only|unsupported (?:platform|os\b|operating system)"
-            r"|not a supported platform",
+            r"only (?:\w+ ){0,3}linux|linux.only|unsupported (?:platform|os\b|operating system)"
+            r"|not a supported platform|cpu architecture to be",
         ),
         "the package does not support this system.",
     ),
@@ -97,7 +100,7 @@ TOPICS = (
         (
             r"cuda.?home|nvcc|cuda.?(?:toolkit|compiler|path|root|lib64|install)|libcuda(?:rt)?\.so"
             r"|^cuda library",
-            rf"{ABSENT_AFTER}|(?:not|to|n't) (?:find|found|locate)|\bno (?:cuda|nvcc)",
+            rf"{ABSENT_AFTER}|(?:not|to|n't|neither) (?:find|found|locate)|\bno (?:cuda|nvcc)",
         ),
     ),
     Topic(
@@ -108,7 +111,8 @@ TOPICS = (
             rf"|(?<![\w.]){FRAMEWORK}'? "
             r"(?:(?:is not|must be|to be) installed|is required to (?:build|install))"
             rf"|requires {FRAMEWORK}\b.{{0,40}}but (?:could ?n.t find|it is not installed)"
-            rf"|import {FRAMEWORK} failed|no module named '{FRAMEWORK}'",
+            rf"|import {FRAMEWORK} failed|no module named '{FRAMEWORK}'|have {FRAMEWORK} installed"
+            rf"|requires {FRAMEWORK}\b.{{0,60}}please install it\b",
         ),
     ),
     Topic(
@@ -129,7 +133,7 @@ TOPICS = (
         (
             rf"{FRAMEWORK} (?:\w+ ){{0,3}}(?:not support|be built with|not built with"
             rf"|not linked with support for) cuda|installed cpu.version {FRAMEWORK}"
-            r"|compiled with cuda none",
+            rf"|compiled with cuda none|cpu.only build of {FRAMEWORK}",
         ),
         "the installed framework is a CPU build.",
         "Install a CUDA build of the framework.",
@@ -137,22 +141,26 @@ TOPICS = (
     Topic("cuda-version-mismatch", ("cuda", "version", DIFFERS)),
     Topic(
         f"{ARCH} gpu-not-visible",
-        (r"(?:specify|set) .{0,30}(?:gpu|cuda).arch",),
+        (r"(?:specify|set) .{0,60}(?:gpu|cuda).arch|unknown compute capability\.",),
         "the build found no GPU, and so has no architecture to compile for.",
     ),
     Topic(
         ARCH,
         (
-            r"(?:compute|current|with|has) capabilit|\bsm_?\d\d|(?:cuda|gpu|device) arch"
-            r"|\b(?:turing|ampere|hopper|blackwell)\b|(?:requires?|only) .{0,20}\b[ah]100\b",
-            f"support|unknown|requir|compatible|not avail|{BUILT_WITH}|{TOO_OLD}",
+            r"(?:compute|current|with|has) capabilit|\bsm[_ ]?\d\d|(?:cuda|gpu|device) arch"
+            r"|\b(?:turing|ampere|hopper|blackwell)\b|(?:requires?|only) .{0,20}\b[ah]100\b"
+            r"|unsupported gpu\W*$",
+            f"support|insufficient|unknown|requir|compatible|not avail|{BUILT_WITH}|{TOO_OLD}",
         ),
     ),
     Topic(
         "framework-version-mismatch",
         (rf"(?:requires|installed version is) .{{0,30}}build of {FRAMEWORK}{THEN_A_VERSION}",),
     ),
-    Topic("cuda-version-mismatch", (r"(?:cuda|nvcc)(?:\D{0,25}\d+\.\d| 1\d\b)", TOO_OLD)),
+    Topic(
+        "cuda-version-mismatch",
+        (r"(?:cuda|nvcc)(?:\D{0,25}\d+\.\d| 1\d\b)", f"{TOO_OLD}|only support"),
+    ),
     Topic("framework-version-mismatch", _other_version(f"{FRAMEWORK}(?:vision|audio|_xla)?")),
     Topic(
         "framework-version-mismatch",
@@ -168,6 +176,11 @@ TOPICS = (
     ),
     Topic("compiler-not-found", (rf"{_absent(COMPILER)}(?!\W{{0,4}}\d)",)),
     Topic("host-compiler-unsupported", (r"(?:gcc|g\+\+)\D{0,25}\d", f"{TOO_OLD}|support")),
+    Topic(
+        "cudnn-mismatch",
+        (r"cudnn\D{0,12}\d", TOO_OLD),
+        "the package needs a later release of cuDNN.",
+    ),
     Topic("ninja-not-found", (_absent("ninja"),)),
     *(
         Topic(
@@ -182,6 +195,15 @@ TOPICS = (
         "submodule-missing header-not-found",
         (_absent(r"(?:\w+/)?(?:cutlass|composable_kernel|glm)|git submodules?"),),
     ),
+    Topic("submodule-missing", ("git submodule (?:update|init)",)),
+    Topic(
+        "library-not-found cuda-not-found cuda-version-mismatch",
+        (
+            r"(?:not (?:load|locate)|missing dependency:) "
+            r"(?:libn?(?:cu|ccl|v)\w+\.so|cu\w+ shared)|\bcu\w+ shared object not found",
+        ),
+        "the package cannot load one of NVIDIA's libraries.",
+    ),
     Topic(
         "header-not-found cuda-not-found cudnn-mismatch",
         (_absent("cudnn"),),
@@ -190,7 +212,7 @@ TOPICS = (
     ),
     Topic(
         "library-version-mismatch",
-        (rf"\b(?P<thing>{LIBRARY}) ?>=",),
+        (rf"\b(?P<thing>{LIBRARY}) ?(?:>=|[\d.]+ or (?:later|newer))",),
         "the package needs a later release of {thing}.",
         "Install the {thing} that the message asks for.",
     ),
@@ -212,12 +234,18 @@ TOPICS = (
     ),
     Topic(
         "gpu-not-visible gpu-code-missing",
-        (r"not (?:impl|supp)\w+ (?:on|for) (?:the )?cpu|cpu (?:\w+ ){0,2}not (?:supp|impl)",),
+        (
+            r"not (?:impl|supp)\w+ (?:on|for) (?:the )?cpu(?!.only)"
+            r"|cpu (?:\w+ ){0,2}not (?:supp|impl)",
+        ),
     ),
     Topic("gpu-not-visible", (r"cuda\.is_available\(\) .{0,25}false",)),
     Topic(
         f"gpu-not-visible {ARCH}",
-        (r"\bno (?:gpus?|accelerators?) (?:\S+ )?(?:found|avail|detected)|\bno available gpu",),
+        (
+            r"\bno (?:gpus?|accelerators?) (?:\S+ )?(?:found|avail|detected)"
+            r"|\bno available gpu|need a gpu",
+        ),
     ),
     Topic(
         "extension-not-built",
@@ -226,6 +254,8 @@ TOPICS = (
             r"|^\w+_\w+ (?:is|was) not (?:built|compiled)\W*$|(?:compile|build) .{0,40}\bfirst"
             r"|setup\.py (?:build_ext|build develop|develop)|requires? (?:the )?c(?:uda|\+\+) ext"
             r"|(?:cuda|c\+\+|native|compiled) extensions? (?:is|are) (?:\w+ly )?required"
+            r"|(?:forgot to|must) compile|op library is not built"
+            r"|no shared objects? (?:\w+ ){0,2}found"
             r"|(?:placeholder|empty \S+ meta) (?:wheel|package)",
         ),
     ),
@@ -240,7 +270,7 @@ TOPICS = (
         "gpu-code-missing cuda-not-found",
         (
             r"(?:re-?|not |n't )(?:been )?(?:buil[dt]|compile|install).{0,40}with (?:cuda|gpu)"
-            r"|(?:buil[dt]|compiled|installed) (?:without (?:cuda|gpu)|with cpu.only)"
+            r"|(?:buil[dt]|compiled|installed) (?:without (?:cuda|gpu)|with (?:cpu.only|only cpu))"
             r"|(?:cuda|gpu) (?:support|version) (?:is )?not (?:avail|enabled)"
             r"|(?:cuda|gpu) is not enabled|cpu.only build|operator \w+ does not support cuda",
         ),
@@ -256,6 +286,15 @@ TOPICS = (
         (r"requires (?P<thing>[\w-]+) (?:version )?[<>=]=? ?\d.{0,40} but (?:got|found)",),
         "one package refuses the installed release of {thing}.",
         "Install a release in the range that the message names.",
+    ),
+    Topic(
+        "invalid-usage",
+        (
+            r"(?-i:(?P<thing>\b[A-Z\d]+(?:_[A-Z\d]+)+))(?: environment variable)? "
+            r"(?:must be|is not) (?:set|defined)",
+        ),
+        "the package needs the variable {thing}.",
+        "Set {thing} as the package's README says.",
     ),
     # A package that hides the error of its import says the same whatever that error was.
     Topic(UNUSABLE_OP, (COMPILED_PART, FAILS_TO_LOAD)),
