@@ -208,3 +208,11 @@ def test_source_tells_which_compiler_lacks_a_cuda_header(source, header, expecte
 def test_compiler_that_the_framework_calls_too_old(compiled):
     log = compiled('#error "This is a too old version of GCC."')
     assert codes(log) == [HOST, "cxx-standard-too-low"]
+
+
+def test_template_that_the_frameworks_own_header_instantiates(project):
+    header = "template <class T> int size(T x) { return x.size; }\nint n = size(1);"
+    project.write({"site-packages/torch/include/pybind11/cast.h": header})
+    project.write({"op.cc": "#include <pybind11/cast.h>"})
+    command = ("g++", "-fsyntax-only", "-Isite-packages/torch/include", "op.cc")
+    assert codes(run(*command, cwd=project.folder).text)[0] == HOST

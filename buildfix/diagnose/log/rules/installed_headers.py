@@ -31,6 +31,8 @@ FROM_OWN_CODE = re.compile(
     r"|\.(?:cc|cpp|cxx|cu)[:(][\d:,]+\)?:? +(?:note|here|required)|line \d+ of \S+\.cu\b",
 )
 """How the compilers lead from an error in a header to the line of a source that caused it."""
+FROM_FRAMEWORK = re.compile(rf"{FRAMEWORK_HEADER.pattern}pybind11/\S+ +required from here")
+"""The trail starts in the framework's pybind11, so the op has no part in it."""
 MISTAKE_BEFORE_INCLUDE = re.compile(
     r"\A'?namespace.*(?:not allowed here|can only be defined)|\A.*(?:of C function|C\S* linkage)"
     r"|\A.*specialization of .*(?:different namespace|not in a namespace enclosing)"
@@ -93,6 +95,8 @@ def _is_nvcc(source: str, text: str, line: LogLine) -> bool:
 def _is_misuse(text: str, line: LogLine) -> bool:
     """A compiler lists the instantiations that lead to a template which the op has misused."""
     trail = line.before(6000).rpartition(": error")[2] + line.after().partition(": error")[0]
+    if FROM_FRAMEWORK.search(trail):
+        return False
     return bool(MISUSE.search(text) or FROM_OWN_CODE.search(trail))
 
 
