@@ -15,6 +15,7 @@ from buildfix.diagnose.log.rules.op_packages import is_op_package
 from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule, guess_rule, rule
 from buildfix.diagnose.log.tracebacks import (
     NO_TRACEBACK_FOLLOWS,
+    is_chained,
     last_frame,
     last_statement,
     traceback_of,
@@ -29,7 +30,6 @@ NEEDED_MODULE = re.compile(
     r"|^import (?P<printed>[\w.]+) (?:failed|error)"
 )
 OF_A_TENSOR = re.compile(r"attribute '(?:size|shape|dim|to|view|sum|cpu|cuda|float|contiguous)'")
-CHAINED = re.compile("During handling of the above|was the direct cause")
 LIBRARY_SEARCH = re.compile(r"glob\(.*(?:\.so\b|\.pyd\b|extension)")
 
 
@@ -63,7 +63,7 @@ def _undefined_name(module: str) -> ParsedMessage | None:
 
 def _needed_module(line: LogLine) -> ParsedMessage | None:
     """The package words the failure of an import in its own way."""
-    if not (match := NEEDED_MODULE.search(line.text)) or CHAINED.search(line.before(1500)):
+    if not (match := NEEDED_MODULE.search(line.text)) or is_chained(line):
         return None
     module = match["module"] or match["printed"]
     name, raiser = module.rpartition(".")[2], last_frame(line)
