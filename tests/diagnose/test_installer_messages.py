@@ -417,3 +417,9 @@ raise RuntimeError(errors)
 def test_an_installed_op_has_linked_the_frameworks_libraries(folder, code):
     log = f"ImportError: /a/{folder}/op.so: undefined symbol: THPVariableClass"
     assert codes(log)[0] == code
+
+
+def test_op_that_is_called_driver_is_mended_by_a_rebuild(project):
+    path = project.folder / "site-packages/demo/driver.so"
+    log = python_says(f"import ctypes; ctypes.CDLL('{path}')", project.folder)
+    assert "buildfix check --installed demo" in explained(log).findings[0].fix

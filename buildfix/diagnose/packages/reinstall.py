@@ -21,6 +21,7 @@ MENDED_BY_REBUILDING = {
     *("cuda-version-mismatch", "cuda-arch-mismatch", "runtime-too-old", "extension-not-built"),
     *("symbol-not-exported", "unreadable-binary"),
 }
+OLD_DRIVER = re.compile(r"(?:NVIDIA|the|machine's) driver ")
 
 
 def install_command(spec: Sequence[str], python: str | None = None) -> str:
@@ -91,7 +92,8 @@ def framework_requirements(package: Package, framework: str) -> list[Requirement
 
 def is_mended_by_rebuilding(finding: Finding) -> bool:
     """A driver that is too old stays so."""
-    return finding.code in MENDED_BY_REBUILDING and not re.search(r"\bdriver\b", finding.message)
+    is_of_driver = finding.code == "cuda-version-mismatch" and OLD_DRIVER.search(finding.message)
+    return finding.code in MENDED_BY_REBUILDING and not is_of_driver
 
 
 def mending_command(
