@@ -52,6 +52,7 @@ def test_framework_header_that_the_op_misuses(header, use, compiled, project):
         ("namespace boost {} int n = boost::gone;", "library-version-mismatch"),
         ("namespace cutlass {} int n = cutlass::gone;", "library-version-mismatch"),
         ("namespace own {} int n = own::gone;", None),
+        ("#include <chrono>\nauto t = std::chrono::fast_clock;", None),
     ],
 )
 def test_name_that_is_not_defined(source, expected, compiled):
@@ -156,17 +157,18 @@ def test_name_that_only_another_framework_has_removed(compiled):
 
 
 @pytest.mark.parametrize(
-    ("header", "folder", "expected"),
+    ("header", "option", "expected"),
     [
-        ("torch/extension.h", "torch/include", "header-not-found"),
-        ("ATen/Rare.h", "torch/include", "framework-version-mismatch"),
-        ("ATen/Rare.h", "include", "header-not-found"),
-        ("absl/rare.h", "tensorflow/include", "header-not-found"),
+        ("torch/extension.h", "-Isite-packages/torch/include", "header-not-found"),
+        ("ATen/Rare.h", "-Isite-packages/torch/include", "framework-version-mismatch"),
+        ("ATen/Rare.h", "-Ipytorch_demo/include", "header-not-found"),
+        ("ATen/Rare.h", "", "header-not-found"),
+        ("absl/rare.h", "-Isite-packages/tensorflow/include", "header-not-found"),
     ],
 )
-def test_frameworks_header_that_another_machine_lacks(header, folder, expected, project):
+def test_frameworks_header_that_another_machine_lacks(header, option, expected, project):
     project.write({"op.cc": f"#include <{header}>"})
-    log = run("sh", "-xc", f"g++ -I{folder} -c op.cc", cwd=project.folder).text
+    log = run("sh", "-xc", f"g++ {option} -c op.cc", cwd=project.folder).text
     assert codes(log)[0] == expected, log
 
 

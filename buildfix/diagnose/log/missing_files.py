@@ -29,6 +29,8 @@ from buildfix.system.binary.names import Name
 FRAMEWORKS_OWN = re.compile(r"third_party/(eigen3|gpus|absl|tensorflow|xla|tsl|nccl|cub)/")
 BUNDLED = re.compile("(absl|google|unsupported|third_party)/")
 """The folders of libraries that a framework brings, and that a project may bring too."""
+BY_BUILDER = re.compile(r"-packages[/\\]|/pip-|setup\.py|error: command ")
+"""A framework's builder always gives the compiler that framework's headers."""
 # Many projects have headers of their own with such names as cuda_utils.h.
 CUDA_HEADER = re.compile(
     r"(crt|thrust|cub|nv|cooperative_groups)/.*|cuda/(std/)?\w+"
@@ -114,11 +116,14 @@ def _framework_header_elsewhere(
 ) -> list[Finding]:
     """For a framework's header on a machine of which only the log is known."""
     header, folders = root.parsed.subject, include_folders(root.line)
-    lacks_folder = folders and not any(name in each for name in owners for each in folders)
+    if folders:
+        has_folder = any(FRAMEWORK_HEADER.search(f"{each}/") for each in folders)
+    else:
+        has_folder = bool(BY_BUILDER.search(root.line.before() + root.line.onwards()))
     # A build without the framework's folder would have stopped at one of these first.
     is_lasting = any(re.fullmatch(frameworks.by_name(x).lasting_headers, header) for x in owners)
     is_ops_choice = not (BUNDLED.match(header) or FRAMEWORK_HEADER.search(root.line.text))
-    if is_ops_choice and not (is_lasting or lacks_folder):
+    if is_ops_choice and has_folder and not is_lasting:
         message = f"the code includes {header}, which this release of {owners[0]} does not have."
         fix = "Take a release of the package that fits the installed framework."
         codes = ["framework-version-mismatch", "removed-api", "header-not-found"]
@@ -131,7 +136,7 @@ def _standard_header(root: LoggedMessage, evidence: list[str]) -> list[Finding]:
     """For a header that comes with the compiler, or with only the later CUDA toolkits."""
     header, line = root.parsed.subject, root.line.text
     # nvcc finds its own headers, and another compiler may only lack their folder.
-    is_nvcc = re.search(r"\.cuh?[:(]", root.line.before(300) + line)
+    is_nvcc = re.search(r"\.cuh?[:(]", _with_includers(root))
     if (release := NEWER_CUDA_HEADERS.get(header)) and is_nvcc:
         message = f"the code needs {header}, which came with CUDA {release}."
         codes = ["cuda-version-mismatch", "cuda-not-found", "header-not-found"]
@@ -180,13 +185,19 @@ def _well_known_header(
         fix = "Install the toolkit's CCCL. Since CUDA 13, add its include/cccl to CPATH as well."
         codes = ["cuda-not-found", "header-not-found"]
         # Only nvcc adds that folder by itself.
-        is_host_compiler = re.search(r"\.(?:cc|cpp|cxx):", root.line.before(300) + root.line.text)
+        is_host_compiler = re.search(r"\.(?:cc|cpp|cxx):", _with_includers(root))
         return candidates(codes[::-1] if is_host_compiler else codes, evidence, message, fix)
     if CUDA_HEADER.fullmatch(header):
         # Another machine may have a toolkit, with its include folder left off the command.
         codes = ["cuda-not-found", *["header-not-found"] * (not machine.is_this_machine)]
         return candidates(codes, evidence, f"the compiler cannot find CUDA's {header}.")
     return []
+
+
+def _with_includers(root: LoggedMessage) -> str:
+    """gcc and clang name the source that includes a header on the line before its error."""
+    includer = re.search(r"from \S+\n\Z", root.line.before(300))
+    return (includer[0] if includer else "") + root.line.text
 
 
 def _frameworks_with(header: str) -> list[str]:

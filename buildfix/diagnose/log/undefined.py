@@ -147,9 +147,9 @@ def _told_by_loader(
         is_linked = is_installed and codes[0] == heuristics.LIBRARY
         return [*codes[1:], codes[0]] if is_linked else codes, evidence
     if name.symbol.startswith("_ZTI"):
-        # A class's typeinfo is the first thing that an unlinked op misses. But a module that is
-        # named for its Python came from a builder, which links the framework.
-        is_for_other_release = ".cpython-" in parsed.file
+        # A class's typeinfo is the first thing that an unlinked op misses. But an installed
+        # module that is named for its Python came from a builder, which links the framework.
+        is_for_other_release = bool(is_installed) and ".cpython-" in parsed.file
     else:
         # A published op once worked, and so did one that uses a template with a usual type.
         is_for_other_release = bool(is_installed or USUAL_INSTANCE.search(name.readable))

@@ -38,7 +38,7 @@ HEADERS = {
     **{name: f"std::{name}" for name in ("array", "vector", "string", "mutex", "unordered_map")},
     **{name: f"std::{name}" for name in ("map", "set", "unordered_set", "list", "deque", "queue")},
     **{name: f"std::{name}" for name in ("tuple", "atomic", "bitset", "complex")},
-    "chrono": r"std::chrono(::\w+_clock)?",
+    "chrono": r"std::chrono(::(steady|system|high_resolution)_clock)?",
     "ATen/cuda/CUDAContext.h": "at::cuda::getCurrent(CUDAStream|DeviceProperties|CUDABlasHandle)",
     "c10/cuda/CUDAGuard.h": "(at|c10)::cuda::(Optional)?CUDAGuard",
     "thrust/execution_policy.h": "thrust::(device|host|seq)",
