@@ -6,7 +6,10 @@ from buildfix.diagnose.log.rules.rule import symptom_rule
 from buildfix.frameworks._base import Symptom
 
 USAGE = "invalid-usage"
-OF_HOST_COMPILER = r"f(?:PIC|pic|openmp|no-[\w-]+|visibility\S*)|W[a-z][\w,=-]*|pthread|march\S*"
+OF_HOST_COMPILER = (
+    r"f(?:PIC|pic|openmp|no-[\w-]+|visibility\S*)|pthread|march\S*"
+    r"|W(?!no-deprecated-gpu)[a-z][\w=-]+"
+)
 OF_NVCC = r"expt-[\w-]+|use_fast_math|gencode|generate-code|Xcompiler|Xptxas|compiler-options|ccbin"
 
 SYMPTOMS = (
@@ -16,6 +19,13 @@ SYMPTOMS = (
         USAGE,
         "nvcc was given -{option}, which is an option of the C++ compiler.",
         "Pass it on with -Xcompiler -{option}.",
+    ),
+    Symptom(
+        "Unknown option ",
+        r"nvcc fatal.*option '-?Wl,(?P<words>[^']+)'",
+        USAGE,
+        "nvcc was given -Wl, which is an option of the C++ compiler.",
+        "Give the linker its options with -Xlinker {words}.",
     ),
     *(
         Symptom(
@@ -36,7 +46,7 @@ SYMPTOMS = (
     ),
     Symptom(
         "unrecognized command",
-        r"option \W(?P<option>-m(?:avx512[a-z]\w+|avx-?vnni|amx-\w+))",
+        r"option \W(?P<option>-m(?:avx512(?:bf16|fp16|vnni|vbmi2)|avxvnni\w*|amx-\w+))'",
         "host-compiler-unsupported unsupported-platform",
         "the compiler is too old to know {option}.",
         "Install a newer compiler, and name it with CC and CXX.",
