@@ -156,6 +156,7 @@ def test_file_that_hides_a_package(project):
     project.write({"demo.py": ""})
     log = python_says("import demo.ops", project.folder)
     assert codes(log) == ["source-tree-shadows-package", "module-not-installed"]
+    assert codes(python_says("import math.sqrt", project.folder)) == []
 
 
 def test_import_error_that_a_test_runner_passes_on(project):

@@ -93,7 +93,6 @@ GUESSES = (
             ("can't open file", r"file '(?:[^']*/)?(?P<absent>setup\.py)'"),
             (".sh: No such file", r"sh: (?P<absent>\S+\.sh): No such"),
             ("error: package directory", r"directory '(?P<absent>[^']+)' does not exist"),
-            ("CMake Error: The source", r"not appear to contain (?P<absent>CMakeLists\.txt)"),
             ("no makefile found", "no (?P<absent>makefile)"),
             (" cd: ", rf"{NO_FOLDER_TO_ENTER}{NO_TRACEBACK_FOLLOWS}"),
             ("doesn't match any files", r"'(?P<absent>[^']+\.pyx)'"),
@@ -110,6 +109,13 @@ GUESSES = (
             ),
             ("include could not find", r"file:\n+"),
         )
+    ),
+    Symptom(
+        "CMake Error: The source",
+        r'"(?P<folder>[^"]+)" does not (?:appear|exist)',
+        f"source-not-found {SUBMODULE}",
+        "there is no CMakeLists.txt in {folder}.",
+        "Give CMake the folder that has it.",
     ),
     Symptom(
         "include could not find",

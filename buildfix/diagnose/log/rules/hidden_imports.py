@@ -147,10 +147,10 @@ GUESSES = (
     *(
         Symptom(
             text,
-            "(?:async_io|gds)",
+            "async_io",
             "missing-library unsupported-platform header-not-found",
-            "the op needs libaio with its headers, and Windows has no such library.",
-            "Install libaio-dev, or leave the op out with DS_BUILD_AIO=0.",
+            "the op async_io needs libaio with its headers.",
+            "Install libaio-dev. Where there is none, as on Windows, build with DS_BUILD_AIO=0.",
         )
         for text in ("Unable to pre-compile", "Unable to JIT load")
     ),
@@ -159,6 +159,7 @@ GUESSES = (
         r"compile (?P<op>(?!ops\b)\w+)",
         "framework-version-mismatch cuda-version-mismatch cuda-not-found",
         "{op} does not fit this machine; the warnings before this error say why.",
+        "Install what they ask for, or build without that op.",
     ),
     Symptom("Please compile ", r"(?i)\b(?:op|ops|operators?|extensions?|kernels?)\b", NOT_BUILT),
 )

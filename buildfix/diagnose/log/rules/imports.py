@@ -50,8 +50,8 @@ def _no_module(line: LogLine) -> ParsedMessage | None:
         # Python takes any folder with the framework's name for a package, even an empty one.
         codes = ["removed-api", VERSION, *["framework-not-found"] * ("." not in inner)]
         return replace(_gone_from_framework(match["module"]), codes=codes)
-    if hider := re.search(r"'([\w.]+)' is not a package", line.text):
-        message = f"Python took a single file for the package {hider[1]}."
+    if f"'{top}' is not a package" in line.text and top not in sys.stdlib_module_names:
+        message = f"the {top} that Python found is a single module, and not the package."
         fix = "Rename any file of that name beside the script, and install the package."
         codes = ["source-tree-shadows-package", "module-not-installed"]
         return ParsedMessage("plain", codes, message=message, fix=fix, is_guess=True)

@@ -25,7 +25,7 @@ KERNEL_WORDS = re.compile(
 """What ops compute. A module with such a word in its name most often has to be compiled."""
 FOLDER_OF_OPS = re.compile(
     r"\.(?:_ext|cuda|csrc|ops|kernels|lib)\.\w+$|^ops\.\w+_ops?$|\._[A-Z]+$"
-    r"|\.(?:_ext|build|bindings)\b|\.(?:cuda|lib)$|(?:^|\.)(?:cpp_\w+|csrc|extensions)\.\w"
+    r"|\.(?:_ext|build|bindings)\b|\.(?:cuda|lib)$|(?:^|\.)(?:cpp_\w+|csrc)\.\w"
 )
 VENDORED_MODULE = re.compile(
     r"(?i)(?:^|\.)(?:(?:thi|3)rd_?party|external|submodules|dependencies)\.\w"

@@ -15,7 +15,9 @@ NO_RELEASE = re.compile(
 )
 # pip discards each release whose setup.py fails, and ends by saying that it found none.
 DISCARDED = re.compile(r"(?s)Discarding |errored out with exit status(?!.*from versions: none)")
-PINNED_FRAMEWORK = re.compile(rf"(?:depends on|requested) (?:{'|'.join(frameworks.known())})[<>=~]")
+PINNED_FRAMEWORK = re.compile(
+    rf"(?:depends? on|requested|you require) (?:{'|'.join(frameworks.known())})[<>=~]"
+)
 NO_FOLDER = (
     "pip was given a folder that does not exist.",
     "Start pip where that folder is, or give its whole path.",
@@ -25,7 +27,7 @@ REFUSES_PYTHON = (
     "Use a Python that it accepts, or take another release of it.",
 )
 OTHER_SYSTEMS_WHEEL = re.compile(
-    r"(?s)\A(?=.*\b[A-Z]:\\).*linux\w*\.whl|compatible with \w+ .{0,60}but you're on"
+    r"(?s)\A(?=.*\b[A-Z]:\\).*linux\w*\.whl|compatible with (\w+) .{0,60}but you're on (?!\1)"
 )
 UNREACHABLE = re.compile(r"Retrying \(Retry|Could not fetch URL")
 
@@ -79,12 +81,16 @@ def _unfit_wheel(line: LogLine) -> ParsedMessage:
 
 def _other_platform(_line: LogLine) -> ParsedMessage:
     message = "the package has neither a wheel for this platform nor sources."
-    return ParsedMessage("plain", ["unsupported-platform", "package-not-found"], message=message)
+    fix = "Use a platform that it has wheels for, or install it from its repository."
+    codes = ["unsupported-platform", "package-not-found"]
+    return ParsedMessage("plain", codes, message=message, fix=fix)
 
 
 def _no_solution(line: LogLine) -> ParsedMessage | None:
     """uv gives its reasons in a paragraph, which it breaks at the width of the terminal."""
     reasons = " ".join((line.text + line.after(1500)).split())
+    if re.search(r"hint: .*\b(?:was|were|is) disabled|Wheels are required", reasons):
+        return None
     if "wheels with a matching Python" in reasons:
         return _unfit_wheel(line)
     if re.search("(?:requires|not satisfy) Python", reasons):
@@ -92,7 +98,7 @@ def _no_solution(line: LogLine) -> ParsedMessage | None:
         return ParsedMessage("plain", [OTHER_PYTHON], message=message, fix=fix)
     if "matching platform tag" in reasons:
         return _other_platform(line)
-    if re.search("is no version of|only .{1,200} available|not found in the", reasons):
+    if re.search("is no version of|only .{1,200} available|not found in the package", reasons):
         message = "the index has no release that fits the requirement."
         fix = "Loosen the requirement, or install the package from its repository."
         return ParsedMessage("plain", ["package-not-found"], message=message, fix=fix)
@@ -100,7 +106,7 @@ def _no_solution(line: LogLine) -> ParsedMessage | None:
 
 
 def _conflict(line: LogLine) -> ParsedMessage:
-    is_about_framework = PINNED_FRAMEWORK.search(line.before(2000) + line.after(2000))
+    is_about_framework = PINNED_FRAMEWORK.search(line.before(2000) + line.text + line.after(2000))
     codes = [*["framework-version-mismatch"] * bool(is_about_framework), "install-failed"]
     message = "the requirements contradict each other, so nothing was installed."
     fix = "Loosen one of the listed requirements, or install the package with --no-deps."

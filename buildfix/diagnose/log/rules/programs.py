@@ -185,7 +185,7 @@ GUESSES = (
         )
         for text, pattern in (
             ("not found", r"(?:sh|\d): (?P<python>python[\d.]*): (?:command )?not found"),
-            ("env: ", r"env: '?(?P<python>python[\d.]*)'?: No such file"),
+            (": No such file", r"env: '?(?P<python>python[\d.]*)'?: No such file"),
         )
     ),
 )

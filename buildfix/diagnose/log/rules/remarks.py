@@ -13,16 +13,16 @@ LONGEST_REMARK = 800
 # Most remarks about CUDA are harmless, but one about a missing op explains what follows.
 CONSEQUENTIAL = re.compile(
     r"(?i)\b(?:disabled|fall(?:ing)? back|instead|slow|please|should|must|reinstall|critical)\b"
-    r"|\b(?:will not|need to)\b"
 )
-UNUSABLE_OP = ("extension-not-built", "gpu-code-missing", "framework-version-mismatch")
-MISSING_TOOL = ("cuda-not-found", "build-isolation", "framework-not-found", "compiler-not-found")
+MISSING_OP = ("extension-not-built", "gpu-code-missing")
+MISSING_TOOL = ("cuda-not-found", "build-isolation", "framework-not-found")
+OF_OTHER_RELEASE = ("compiled its", "but detected")
 TRIGGERS = (
     *("not compiled", "not buil", "not been ", "without CUDA", "not installed"),
     *("not available", "not found", "not find", "not load", "not import", "not be "),
     *("to import", "to load", "be built", "be compiled"),
     *("No CUDA toolkit", "Warning: ", "lease install", "alling back"),
-    *("requires a ", "compiled its"),
+    *OF_OTHER_RELEASE,
 )
 
 
@@ -35,7 +35,10 @@ def _remark(line: LogLine) -> ParsedMessage | None:
     if line.next_line.startswith(("[end of output]", "error: subprocess-exited")):
         return parsed
     is_absence = parsed.codes[0] in MISSING_TOOL and CONSEQUENTIAL.search(line.text)
-    if parsed.codes[0] in UNUSABLE_OP or is_absence:
+    is_for_other_release = parsed.codes[0] == "framework-version-mismatch" and any(
+        each in line.text for each in OF_OTHER_RELEASE
+    )
+    if parsed.codes[0] in MISSING_OP or is_absence or is_for_other_release:
         return replace(parsed, is_remark=True)
     return None
 

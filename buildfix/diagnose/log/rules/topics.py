@@ -111,7 +111,8 @@ TOPICS = (
             rf"|(?<![\w.]){FRAMEWORK}'? "
             r"(?:(?:is not|must be|to be) installed|is required to (?:build|install))"
             rf"|requires {FRAMEWORK}\b.{{0,40}}but (?:could ?n.t find|it is not installed)"
-            rf"|import {FRAMEWORK} failed|no module named '{FRAMEWORK}'|have {FRAMEWORK} installed"
+            rf"|import {FRAMEWORK} failed|no module named '{FRAMEWORK}'"
+            rf"|have {FRAMEWORK} installed\W*(?:$|\d)"
             rf"|requires {FRAMEWORK}\b.{{0,60}}please install it\b",
         ),
     ),
@@ -150,7 +151,8 @@ TOPICS = (
             r"(?:compute|current|with|has) capabilit|\bsm[_ ]?\d\d|(?:cuda|gpu|device) arch"
             r"|\b(?:turing|ampere|hopper|blackwell)\b|(?:requires?|only) .{0,20}\b[ah]100\b"
             r"|unsupported gpu\W*$",
-            f"support|insufficient|unknown|requir|compatible|not avail|{BUILT_WITH}|{TOO_OLD}",
+            f"support|insufficient gpu arch|unknown|requir|compatible|not avail"
+            f"|{BUILT_WITH}|{TOO_OLD}",
         ),
     ),
     Topic(
@@ -179,7 +181,7 @@ TOPICS = (
     Topic(
         "cudnn-mismatch",
         (r"cudnn\D{0,12}\d", TOO_OLD),
-        "the package needs a later release of cuDNN.",
+        "the package needs another release of cuDNN.",
     ),
     Topic("ninja-not-found", (_absent("ninja"),)),
     *(
@@ -244,7 +246,7 @@ TOPICS = (
         f"gpu-not-visible {ARCH}",
         (
             r"\bno (?:gpus?|accelerators?) (?:\S+ )?(?:found|avail|detected)"
-            r"|\bno available gpu|need a gpu",
+            r"|\bno available gpu|need a gpu\W*$",
         ),
     ),
     Topic(
