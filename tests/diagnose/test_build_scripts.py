@@ -125,3 +125,18 @@ def test_cmake_without_ninja(project, tool):
 def test_source_in_a_zipped_egg(project):
     project.write({"demo-1.egg": ""})
     assert codes(python_says("open('./demo-1.egg/op.cpp')", project.folder)) == [SOURCE]
+
+
+def test_folder_that_an_imported_target_could_not_find(project):
+    lists = """
+        cmake_minimum_required(VERSION 3.24)
+        project(a C)
+        find_path(MKL_INCLUDE_DIR absent.h)
+        add_library(torch INTERFACE IMPORTED)
+        set_property(TARGET torch PROPERTY INTERFACE_INCLUDE_DIRECTORIES /${MKL_INCLUDE_DIR})
+        add_library(a a.c)
+        target_link_libraries(a torch)
+    """
+    project.write({"CMakeLists.txt": lists, "a.c": ""})
+    log = run("cmake", "-GNinja", "-B", "b", cwd=project.folder).text
+    assert codes(log)[0] == "header-not-found", log

@@ -81,6 +81,12 @@ SYMPTOMS = (
         )
         for use, codes in ((r".*\nused as include", "header-not-found"), ("", "missing-library"))
     ),
+    Symptom(
+        '-NOTFOUND"',
+        r'^"(?:\S*/)?(?P<variable>\w+)-NOTFOUND"\n+in its INTERFACE_INCLUDE',
+        "header-not-found missing-library",
+        *NO_FILE,
+    ),
     Symptom("-- Could NOT find OpenMP", "(?P<harmless>OpenMP)", "openmp-unavailable"),
     Symptom(
         "_STANDARD is set to invalid value",
