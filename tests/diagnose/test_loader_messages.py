@@ -5,6 +5,7 @@ import textwrap
 import pytest
 from installed_support import library
 from log_support import codes, explained, python_says
+from support import run
 
 SYMBOL = "_ZN3c105ErrorC1ENS_14SourceLocationENSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"
 
@@ -51,6 +52,7 @@ def test_library_that_the_framework_brought_along(project):
     [
         ("op.so", "_ZN10tensorflow10TypeStringEi", "cxx11-abi-mismatch"),
         ("op.so", "_ZN10tensorflow4Note12empty_stringEv", "cxx11-abi-mismatch"),
+        ("op.so", "_ZN10tensorflow7strings6StrCatEi", "cxx11-abi-mismatch"),
         ("op.so", "_ZN3c108toStringEi", "framework-version-mismatch"),
         ("op.cpython-311-x86_64-linux-gnu.so", "_ZTIN3c104BaseE", "framework-version-mismatch"),
     ],
@@ -59,3 +61,13 @@ def test_what_an_installed_ops_symbol_tells(file, symbol, expected, project):
     source = f"extern int {symbol}; int* used = &{symbol};"
     op = library(project.folder / "site-packages" / file, source)
     assert codes(python_says(f"import ctypes; ctypes.CDLL('{op}')", project.folder))[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("libtorch_cpu.so", "missing-library"), ("libown.so", "missing-definition")],
+)
+def test_symbol_that_a_linked_library_needs(name, expected, project):
+    path = library(project.folder / name, "int vdLn(void); int f(void) { return vdLn(); }")
+    project.write({"main.c": "int f(void); int main() { return f(); }"})
+    assert codes(run("cc", "main.c", path, cwd=project.folder).text)[0] == expected

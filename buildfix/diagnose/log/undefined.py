@@ -30,7 +30,7 @@ SYMBOLS_CONSIDERED = 50
 LONGEST_NAME = 200
 MAX_BREAKS = 6
 ORDER = "link-order"
-RETURNS_STRING = re.compile(r"(?:::name|(?<!::to)String|_string)\(")
+RETURNS_STRING = re.compile(r"(?:::name|(?<!::to)String|_string|::StrCat)\(")
 """The new ABI would have put its tag after these names."""
 USUAL_INSTANCE = re.compile(
     r"<(?:float|double|int|long|bool|unsigned char|\w+::(?:Half|BFloat16))>\("
@@ -48,6 +48,8 @@ def explain_symbols(
     evidence = [f"undefined: {name.readable}{more}"]
     if not parsed.at_link:
         codes, evidence = _told_by_loader(parsed, name, codes)
+    elif codes[0] == heuristics.DEFINITION and _is_needed_by_framework(root.line.text):
+        codes = [heuristics.LIBRARY, "library-version-mismatch"]
     if heuristics.certain_cause(name):
         return candidates(codes, evidence)
     if "std::__1::" in name.readable and not parsed.is_from_other_system:
@@ -167,6 +169,12 @@ def _told_by_loader(
 def _belongs_to_framework(file: str) -> bool:
     package = file.rpartition("-packages/")[2].partition("/")[0]
     return package in frameworks.known() or bool(framework_named_in([Path(file).name]))
+
+
+def _is_needed_by_framework(line: str) -> bool:
+    """The framework's own library lacks no definition, but it may lack another library."""
+    library = re.search(r"(?<!\S)(\S+\.so[\d.]*): undefined reference", line)
+    return bool(library and _belongs_to_framework(library[1]))
 
 
 def _representative_symbol(names: Sequence[Name], at_link: bool) -> tuple[Name, list[str]]:
