@@ -14,9 +14,10 @@ MISFIT = re.compile(
     r"|too (?:few|many) arguments|read-only member|marked 'override'|is (?:private|protected)"
     r"|is inaccessible|use of deleted function"
 )
-SUBJECT = re.compile(r"""['"](?:[^'"(]* )?(?P<name>\w+(?:::\w+)+)[('"<&*]""")
+SUBJECT = re.compile(r"""['"](?:[^'"(]* )?(?:std::shared_ptr<)?(?P<name>\w+(?:::\w+)+)[('"<>&*]""")
 CONVERSION = re.compile(
     r"invalid initiali[sz]ation|(?:not|invalid|no (?:\w+|\w+ \w+-\w+)|exists to) conver"
+    r"|conversion from .* requested"
 )
 MISREAD_BRACKETS = re.compile(
     r"expected primary-expression before '(\w+|>)'.*\n.*\.data(?:_ptr)?<(?:\w+(?=>))?\1"
