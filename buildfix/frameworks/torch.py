@@ -208,6 +208,7 @@ SYMPTOMS = (
         "Install a CUDA build of torch.",
     ),
     Symptom("CUDA_HOME environment variable is not set", "", "cuda-not-found"),
+    Symptom('file provided by "Caffe2"', "", "framework-not-found framework-version-mismatch"),
     Symptom("Caffe2 uses CUDA but", "", "cuda-not-found"),
     Symptom("required version by CUDA", "", "host-compiler-unsupported"),
     Symptom(

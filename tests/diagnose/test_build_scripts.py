@@ -54,7 +54,7 @@ def test_program_for_another_processor(project):
 @pytest.mark.parametrize("library", ["./lib/libabsent.so", "lib/libabsent.a"])
 def test_library_that_is_linked_by_its_path(compiler, library, project, tool):
     log = run(tool(compiler), "-shared", library, cwd=project.folder).text
-    assert codes(log) == ["missing-library"], log
+    assert codes(log) == codes(log.replace("/usr/bin/ld: ", "")) == ["missing-library"], log
 
 
 def test_script_that_cmake_cannot_include(project):

@@ -136,8 +136,8 @@ SYMPTOMS = (
     Symptom("error adding symbols: ", "[Ff]ile in wrong format", "unreadable-binary"),
     Symptom("DSO missing from command line", "", "missing-library"),
     Symptom(
-        "ld: cannot find ",
-        r"find (?P<library>[\w./]\S*\.(?:a|so[\d.]*))\b",
+        "cannot find ",
+        r"(?:ld: |^)cannot find (?P<library>[\w./]\S*\.(?:a|so[\d.]*))\b",
         "missing-library",
         "the link names {library}, which does not exist.",
         "Build or install that library first, or correct its path.",
