@@ -46,10 +46,10 @@ def explain_symbols(
     name, codes = _representative_symbol(names[:SYMBOLS_CONSIDERED], parsed.at_link)
     more = f", and {len(names) - 1} more" * (len(names) > 1)
     evidence = [f"undefined: {name.readable}{more}"]
-    if not parsed.at_link:
+    if parsed.at_link:
+        codes = _told_by_linker(root.line.text, codes)
+    else:
         codes, evidence = _told_by_loader(parsed, name, codes)
-    elif codes[0] == heuristics.DEFINITION and _is_needed_by_framework(root.line.text):
-        codes = [heuristics.LIBRARY, "library-version-mismatch"]
     if heuristics.certain_cause(name):
         return candidates(codes, evidence)
     if "std::__1::" in name.readable and not parsed.is_from_other_system:
@@ -171,10 +171,12 @@ def _belongs_to_framework(file: str) -> bool:
     return package in frameworks.known() or bool(framework_named_in([Path(file).name]))
 
 
-def _is_needed_by_framework(line: str) -> bool:
+def _told_by_linker(line: str, codes: list[str]) -> list[str]:
     """The framework's own library lacks no definition, but it may lack another library."""
     library = re.search(r"(?<!\S)(\S+\.so[\d.]*): undefined reference", line)
-    return bool(library and _belongs_to_framework(library[1]))
+    if codes[0] == heuristics.DEFINITION and library and _belongs_to_framework(library[1]):
+        return [heuristics.LIBRARY, "library-version-mismatch"]
+    return codes
 
 
 def _representative_symbol(names: Sequence[Name], at_link: bool) -> tuple[Name, list[str]]:
