@@ -163,3 +163,14 @@ def test_import_error_that_a_test_runner_passes_on(project):
     project.write({"demo/__init__.py": "import demo.points_cpu"})
     log = python_says("import unittest; unittest.main(None, argv=['', 'demo'])", project.folder)
     assert "Failed to import test module" in log and codes(log)[:1] == NOT_BUILT
+
+
+@pytest.mark.parametrize(
+    ("package", "expected"),
+    [
+        ("mamba_ssm", ["extension-not-built", "module-not-installed"]),
+        ("deepspeed", ["module-not-installed", "extension-not-built"]),
+    ],
+)
+def test_absent_package_of_ops_may_need_no_build(package, expected, project):
+    assert codes(python_says(f"import {package}", project.folder)) == expected

@@ -18,13 +18,14 @@ from buildfix.diagnose.log.rules.module_names import (
     is_part_of,
     suggests_op,
 )
-from buildfix.diagnose.log.rules.op_packages import is_op_package
+from buildfix.diagnose.log.rules.op_packages import EVERYDAY_MODULES, is_op_package
 from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule, guess_rule, rule
 from buildfix.diagnose.log.tracebacks import frames, last_frame, last_statement, traceback_of
 from buildfix.frameworks._base import Symptom
 
 NOT_BUILT, WRAPPER = "extension-not-built", "wrapper-version-mismatch"
 CPU_ONLY, VERSION = "gpu-code-missing", "framework-version-mismatch"
+NOT_INSTALLED = "module-not-installed"
 TAKE_RELEASE = (
     "Unless the name is misspelt, install the release or the fork that the project names."
 )
@@ -53,7 +54,7 @@ def _no_module(line: LogLine) -> ParsedMessage | None:
     if f"'{top}' is not a package" in line.text and top not in sys.stdlib_module_names:
         message = f"the {top} that Python found is a single module, and not the package."
         fix = "Rename any file of that name beside the script, and install the package."
-        codes = ["source-tree-shadows-package", "module-not-installed"]
+        codes = ["source-tree-shadows-package", NOT_INSTALLED]
         return ParsedMessage("plain", codes, message=message, fix=fix, is_guess=True)
     importer = last_frame(line)
     # An installed package may have a folder with such a name too, but has no submodules.
@@ -68,11 +69,8 @@ def _no_module(line: LogLine) -> ParsedMessage | None:
     is_named = any(is_compiled(each) or suggests_op(each) for each in names)
     # Python 2 puts no quotes around the name, and gives all of it from the first missing part on.
     if is_op_package(top) and not (inner and (is_named or "'" in line.text)):
-        message = f"{top} is not installed for this Python, perhaps since its build failed."
-        fix = "Install it with `buildfix install`, from the sources that the project names."
-        parsed = ParsedMessage("plain", [NOT_BUILT], message=message, fix=fix, is_guess=True)
         # A program that only prints this goes on without the package.
-        return replace(parsed, is_remark="Error" not in line.text)
+        return replace(_absent_package(top), is_remark="Error" not in line.text)
     # A build makes a package's compiled part, and often the file with its version.
     is_named = is_named or (is_op_package(top) and inner in ("version", "backend"))
     if is_op_package(top) and not (is_named or is_part_of(top, importer)):
@@ -81,6 +79,16 @@ def _no_module(line: LogLine) -> ParsedMessage | None:
         return ParsedMessage("module", subject=match["module"], is_guess=True)
     # Only the package's files can show that a module with a plain name is a compiled one.
     return ParsedMessage("module", subject=match["module"], is_guess=True, needs_proof=True)
+
+
+def _absent_package(name: str) -> ParsedMessage:
+    if name in EVERYDAY_MODULES:
+        codes, message = [NOT_INSTALLED, NOT_BUILT], f"{name} is not installed for this Python."
+        return ParsedMessage("plain", codes, message=message, is_guess=True)
+    message = f"{name} is not installed for this Python, perhaps since its build failed."
+    fix = "Install it with `buildfix install`, from the sources that the project names."
+    codes = [NOT_BUILT, NOT_INSTALLED]
+    return ParsedMessage("plain", codes, message=message, fix=fix, is_guess=True)
 
 
 def _is_framework(module: str) -> bool:

@@ -20,9 +20,10 @@ OP_PACKAGES = frozenset(
 """These exist for their ops."""
 EVERYDAY_MODULES = frozenset(
     """
-    PIL accelerate cv2 datasets diffusers easydict einops h5py imageio matplotlib numpy omegaconf
-    packaging pandas requests safetensors scipy six skimage sklearn tensorboard timm torchaudio
-    torchvision tqdm transformers triton wandb yaml
+    PIL accelerate bitsandbytes cv2 datasets deepspeed diffusers easydict einops h5py imageio
+    matplotlib numpy omegaconf packaging pandas requests safetensors scipy six skimage sklearn
+    tensorboard tensorflow_addons tensorflow_io tensorflow_text timm torchaudio torchvision tqdm
+    transformers triton wandb yaml
     """.split()  # noqa: SIM905
 )
 """pip installs these without a build."""
