@@ -21,6 +21,7 @@ def compiled(project, source):
         ("void f(at::Tensor& x) { x.rank = 1; }", CHANGED),
         ("void f(at::Tensor& x) { at::Type& t = x; }", CHANGED),
         ("#include <memory>\nvoid f(at::Tensor x) { std::shared_ptr<at::Tensor> p = x; }", CHANGED),
+        ("at::Tensor<int>* x;", CHANGED),
         ("void f(at::Tensor& x) { int& n = x; }", []),
         ("int own(at::Tensor, int); int n = own();", []),
     ],

@@ -177,6 +177,7 @@ def test_frameworks_header_that_another_machine_lacks(header, option, expected, 
     [
         ("namespace at::cuda {} auto s = at::cuda::getCurrentCUDAStream();", "CUDAContext.h"),
         ("namespace at::cuda {} at::cuda::OptionalCUDAGuard guard;", "CUDAGuard.h"),
+        ("double x = M_LOG2E;", "<cmath>"),
         ("namespace std::chrono {} auto t = std::chrono::system_clock;", "<chrono>"),
     ],
 )

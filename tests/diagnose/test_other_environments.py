@@ -126,10 +126,18 @@ def test_assembler_that_lacks_an_instruction(project):
     assert codes(run("gcc", "-c", "op.s", cwd=project.folder).text) == []
 
 
+PARTITION = """
+    #include <cooperative_groups.h>
+    namespace cg = cooperative_groups;
+    __global__ void k() { cg::labeled_partition(cg::coalesced_threads(), 1); }
+"""
+
+
 @pytest.mark.parametrize(
     ("source", "architecture", "expected"),
     [
         ("#include <mma.h>\nusing namespace nvcuda;", 61, "cuda-arch-mismatch"),
+        (PARTITION, 61, "cuda-arch-mismatch"),
         ("__global__ void k(int* p) { *p = __shfl(*p, 1); }", 75, "removed-api"),
         ("int f(cudaDeviceProp p) { return p.goneRate; }", 75, "cuda-version-mismatch"),
         ("int n = 1 #pragma unroll", 75, None),

@@ -12,7 +12,7 @@ CHANGED = "changed"
 MISFIT = re.compile(
     r"no matching (?:member )?(?:function|constructor)|no instance of (?:overloaded|constructor)"
     r"|too (?:few|many) arguments|read-only member|marked 'override'|is (?:private|protected)"
-    r"|is inaccessible|use of deleted function"
+    r"|is inaccessible|use of deleted function|is not a template"
 )
 SUBJECT = re.compile(r"""['"](?:[^'"(]* )?(?:std::shared_ptr<)?(?P<name>\w+(?:::\w+)+)[('"<>&*]""")
 CONVERSION = re.compile(

@@ -30,7 +30,8 @@ HEADERS = {
     "thread": "std::(this_thread|this_thread::sleep_for)",
     "cstddef": "(std::)?(size_t|ptrdiff_t)",
     "cstdlib": "(std::)?(malloc|getenv|atoi)|std::(free|exit|abort|rand)",
-    "cmath": "(std::)?(sqrt|fabs|isnan|isinf)|std::(pow|exp|log|floor|ceil|sin|cos)|M_PI",
+    "cmath": "(std::)?(sqrt|fabs|isnan|isinf)|std::(pow|exp|log|floor|ceil|sin|cos)"
+    r"|M_(PI(_[24])?|LOG2E|LN2|SQRT2|SQRT1_2)",
     "sstream": "std::(basic_)?[io]?stringstream",
     "fstream": "std::(basic_)?[io]?fstream",
     "iomanip": "std::set(w|precision|fill)",
@@ -83,7 +84,10 @@ CUDA_NAME = re.compile(
 )
 PROJECTS_OWN_MACRO = re.compile(r"_(?:CHECK|CALL|KERNEL_LOOP|NUM_THREADS)(?:_|$)")
 IN_EVERY_CUDNN = re.compile(r"cudnn(?:Create|(?:Handle|Status|DataType|TensorDescriptor)_t)")
-FOR_NEWER_GPUS = re.compile(r"__(?:bfloat16\w+|float2+bfloat16\w*)|atomicAdd_(?:block|system)")
+FOR_NEWER_GPUS = re.compile(
+    r"__(?:bfloat16\w+|float2+bfloat16\w*)|atomicAdd_(?:block|system)"
+    r"|cooperative_groups::(?:labeled|binary)_partition"
+)
 """Some toolkits declare these only if the target architecture has them."""
 SUGGESTED_HEADER = re.compile(r"note: '(?:std::)?\w+' is defined in header '<(\w+)>'")
 LIBRARY_NAMES = {
@@ -116,12 +120,14 @@ def undeclared_name(text: str, source: str, line: LogLine) -> ParsedMessage | No
     # The system's own headers lack no include, so something else has broken them.
     if header and not re.search(r"^/usr/include/|/include/c\+\+/", source):
         message = f"{source or 'the source'} uses {name}, but does not include <{header}>."
+        fix = f"Add #include <{header}> to it."
+        fix += " With Microsoft's compiler, define _USE_MATH_DEFINES too." * name.startswith("M_")
         return ParsedMessage(
             "plain",
             [INCLUDE],
             name,
             message=message,
-            fix=f"Add #include <{header}> to it.",
+            fix=fix,
             # `buildfix install` adds any standard header, but only some of Thrust's.
             is_mended_by_install=None if "/" in header else True,
         )
