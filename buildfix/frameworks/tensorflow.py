@@ -78,6 +78,7 @@ SYMPTOMS = (
         "framework-version-mismatch removed-api",
         "the code uses OkStatus, which only some releases of TensorFlow have.",
     ),
+    Symptom("platform is already registered", "", "duplicate-registration"),
     Symptom("Registering two gradient", "", "duplicate-registration"),
     Symptom("Multiple OpKernel registrations", "", "duplicate-registration"),
     Symptom(
@@ -110,7 +111,7 @@ class TensorFlow(Framework):
             "missing-definition framework-version-mismatch"
         ),
         # With an Abseil from before 2022, C++14 was right for the op's own release.
-        r"absl::lts_202[2-9]\w+::string_view|std::\w*string_view": (
+        r"absl::lts_202[2-9]\w+::string_view|std::(__1::)?\w*string_view": (
             "cxx-standard-mismatch framework-version-mismatch cxx11-abi-mismatch"
         ),
         "^(absl|google)::": "symbol-not-exported framework-version-mismatch cxx11-abi-mismatch",

@@ -70,6 +70,7 @@ def raised(words, project):
         ("You need a GPU with more memory", []),
         ("Insufficient shared memory on sm_86", []),
         ("You have torch installed, but need 2.1 or newer", ["framework-version-mismatch"]),
+        ("No compiled kernel for compute capability 90", ["cuda-arch-mismatch"]),
         ("natten is required here", ["extension-not-built"]),
         ("They use different CUDA versions: demo has CUDA version 0.0", ["gpu-code-missing"]),
         ("Bad input\nWARNING: OpenBLAS was not found", []),

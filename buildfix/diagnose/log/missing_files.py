@@ -29,7 +29,7 @@ from buildfix.system.binary.names import Name
 FRAMEWORKS_OWN = re.compile(r"third_party/(eigen3|gpus|absl|tensorflow|xla|tsl|nccl|cub)/")
 BUNDLED = re.compile("(absl|google|unsupported|third_party)/")
 """The folders of libraries that a framework brings, and that a project may bring too."""
-BY_BUILDER = re.compile(r"-packages[/\\]|/pip-|setup\.py|error: command ")
+BY_BUILDER = re.compile(r"-packages[/\\]|/pip-|setup\.py|error: command |ninja: build stopped")
 """A framework's builder always gives the compiler that framework's headers."""
 # Many projects have headers of their own with such names as cuda_utils.h.
 CUDA_HEADER = re.compile(

@@ -62,6 +62,7 @@ def _not_installable(folder: str) -> ParsedMessage:
 ABSENT_SOURCES = {
     ": No such file": rf"(?:\+\+|cc|clang)\S*: error: (?P<source>\S*{SOURCE_SUFFIX}): No such",
     "error: no such file": rf"directory: '(?P<source>[^']+{SOURCE_SUFFIX})'",
+    "error C1083": rf"^c1(?:xx)?: .*'(?P<source>[^']+{SOURCE_SUFFIX})'",
     "missing input file": rf"file '(?P<source>[^']+{SOURCE_SUFFIX})'",
     "', needed by": rf"'(?P<source>[^']+{SOURCE_SUFFIX})', needed by",
 }

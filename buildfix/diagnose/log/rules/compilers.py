@@ -78,7 +78,7 @@ def _quoted_include(line: LogLine) -> ParsedMessage | None:
     """gcc quotes the directive last, so a paste that lacks the error may still have that."""
     before = line.before(600)
     match = re.search(r'#include *[<"]([^>"]+)[>"].*\n.*\^~*\n\Z', before)
-    if not match or re.search(ERROR, before) or len(before) > 300:
+    if not match or len(before) > 300 or DIAGNOSTIC.search(before):
         return None
     return _absent_file(match[1], is_included=True)
 
@@ -195,6 +195,14 @@ SYMPTOMS = (
         HOST,
         "nvcc does not work with libc++.",
         "Build without -stdlib=libc++.",
+    ),
+    Symptom(
+        "not supported with the configured host",
+        r"(?P<harmless>-std=\S+) flag",
+        f"{HOST} {TOO_LOW}",
+        "nvcc ignores {harmless}, since the host compiler is too old for it.",
+        TAKE_NEWER_COMPILER,
+        is_mended_by_install=False,
     ),
     Symptom("-fopenmp'", "error: unsupported option", "openmp-unavailable"),
     Symptom("host compiler", r"nvcc fatal.*(?:Unsupported host|is not supported)", HOST),

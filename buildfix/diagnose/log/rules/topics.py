@@ -151,7 +151,7 @@ TOPICS = (
             r"(?:compute|current|with|has) capabilit|\bsm[_ ]?\d\d|(?:cuda|gpu|device) arch"
             r"|\b(?:turing|ampere|hopper|blackwell)\b|(?:requires?|only) .{0,20}\b[ah]100\b"
             r"|unsupported gpu\W*$",
-            f"support|insufficient gpu arch|unknown|requir|compatible|not avail"
+            f"support|no compiled|insufficient gpu arch|unknown|requir|compatible|not avail"
             f"|{BUILT_WITH}|{TOO_OLD}",
         ),
     ),
