@@ -55,7 +55,7 @@ class Framework(ABC):
     symbol_causes: Mapping[str, str] = {}
     """Maps a pattern of demangled names to the usual causes of their being undefined."""
     header_folders: Sequence[str]
-    lasting_headers = ""
+    main_headers = ""
     """A pattern for the headers that nearly every release has, and that most ops include first."""
     trims_headers = False
     """Whether enough of its headers can be left out of a compile to pay for finding out."""

@@ -82,7 +82,7 @@ class Jax(Framework):
     handler_constant = b"XLA_FFI_CallFrame\0"
     namespaces = "xla::ffi::"
     header_folders = ("xla",)
-    lasting_headers = r"xla/ffi/api/\w+\.h"
+    main_headers = r"xla/ffi/api/\w+\.h"
     removed = REMOVED
     symptoms = SYMPTOMS
     python_packages = ("jaxlib",)

@@ -59,7 +59,7 @@ class Paddle(Framework):
     namespaces = "(paddle|phi|pir|egr)::|common::(enforce|DDim|errors)"
     shared_namespace = "paddle"
     header_folders = ("paddle",)
-    lasting_headers = r"paddle/extension\.h"
+    main_headers = r"paddle/extension\.h"
     removed = REMOVED
     symptoms = SYMPTOMS
     architectures_variable = "PADDLE_CUDA_ARCH_LIST"

@@ -117,7 +117,7 @@ class TensorFlow(Framework):
         "^(absl|google)::": "symbol-not-exported framework-version-mismatch cxx11-abi-mismatch",
     }
     header_folders = ("tensorflow", "tsl", "xla", "absl", "google", "unsupported", "third_party")
-    lasting_headers = (
+    main_headers = (
         r"tensorflow/core/framework/(op|op_kernel|tensor|shape_inference|register_types)\.h"
     )
     lighter_includes = {  # noqa: RUF012

@@ -247,7 +247,7 @@ class Torch(Framework):
         "SmallVectorBase<": "framework-version-mismatch missing-library",
     }
     header_folders = ("ATen", "c10", "caffe2", "torch")
-    lasting_headers = r"torch/(extension|torch|script|all|types|library|python)\.h|ATen/ATen\.h"
+    main_headers = r"torch/(extension|torch|script|all|types|library|python)\.h|ATen/ATen\.h"
     trims_headers = True
     lighter_includes = {  # noqa: RUF012
         **dict.fromkeys(

@@ -29,7 +29,9 @@ from buildfix.system.binary.names import Name
 FRAMEWORKS_OWN = re.compile(r"third_party/(eigen3|gpus|absl|tensorflow|xla|tsl|nccl|cub)/")
 BUNDLED = re.compile("(absl|google|unsupported|third_party)/")
 """The folders of libraries that a framework brings, and that a project may bring too."""
-BY_BUILDER = re.compile(r"-packages[/\\]|/pip-|setup\.py|error: command |ninja: build stopped")
+SIGNS_OF_BUILDER = re.compile(
+    r"-packages[/\\]|/pip-|setup\.py|error: command |ninja: build stopped"
+)
 """A framework's builder always gives the compiler that framework's headers."""
 # Many projects have headers of their own with such names as cuda_utils.h.
 CUDA_HEADER = re.compile(
@@ -98,7 +100,14 @@ def explain_header(
         return candidates(codes, evidence, message, fix)
     process = next(filter(None, map(machine.process, owners)), None)
     if not (process and process.facts):
-        return _framework_header_elsewhere(root, owners, evidence)
+        if _is_of_other_release(root, owners, folders):
+            owner = owners[0]
+            message = f"the code includes {header}, which this release of {owner} does not have."
+            fix = "Take a release of the package that fits the installed framework."
+            codes = ["framework-version-mismatch", "removed-api", "header-not-found"]
+            return candidates(codes, evidence, message, fix)
+        codes = ["header-not-found", "removed-api", "framework-version-mismatch"]
+        return candidates(codes, evidence, message)
     for folder in process.facts.common.include_dirs:
         if os.path.isfile(Path(folder, header)):
             fix = f"Add -I{folder}; `buildfix flags --cflags` prints every flag."
@@ -111,32 +120,26 @@ def explain_header(
     )
 
 
-def _framework_header_elsewhere(
-    root: LoggedMessage, owners: Sequence[str], evidence: list[str]
-) -> list[Finding]:
-    """For a framework's header on a machine of which only the log is known."""
-    header, folders = root.parsed.subject, include_folders(root.line)
+def _is_of_other_release(
+    root: LoggedMessage, owners: Sequence[str], folders: Sequence[str]
+) -> bool:
+    """Whether the log suggests that the compiler has the framework's headers, but not this one."""
+    header = root.parsed.subject
+    # A build without the framework's folder would have stopped at one of its main headers.
+    is_main = any(re.fullmatch(frameworks.by_name(x).main_headers, header) for x in owners)
+    is_included_by_framework = FRAMEWORK_HEADER.search(root.line.text)
+    if is_main or is_included_by_framework or BUNDLED.match(header):
+        return False
     if folders:
-        has_folder = any(FRAMEWORK_HEADER.search(f"{each}/") for each in folders)
-    else:
-        has_folder = bool(BY_BUILDER.search(root.line.before() + root.line.onwards()))
-    # A build without the framework's folder would have stopped at one of these first.
-    is_lasting = any(re.fullmatch(frameworks.by_name(x).lasting_headers, header) for x in owners)
-    is_ops_choice = not (BUNDLED.match(header) or FRAMEWORK_HEADER.search(root.line.text))
-    if is_ops_choice and has_folder and not is_lasting:
-        message = f"the code includes {header}, which this release of {owners[0]} does not have."
-        fix = "Take a release of the package that fits the installed framework."
-        codes = ["framework-version-mismatch", "removed-api", "header-not-found"]
-        return candidates(codes, evidence, message, fix)
-    codes = ["header-not-found", "removed-api", "framework-version-mismatch"]
-    return candidates(codes, evidence, f"the compiler cannot find {header}.")
+        return any(FRAMEWORK_HEADER.search(f"{each}/") for each in folders)
+    return bool(SIGNS_OF_BUILDER.search(root.line.before() + root.line.onwards()))
 
 
 def _standard_header(root: LoggedMessage, evidence: list[str]) -> list[Finding]:
     """For a header that comes with the compiler, or with only the later CUDA toolkits."""
     header, line = root.parsed.subject, root.line.text
     # nvcc finds its own headers, and another compiler may only lack their folder.
-    is_nvcc = re.search(r"\.cuh?[:(]", _with_includers(root))
+    is_nvcc = re.search(r"\.cuh?[:(]", _with_including_source(root))
     if (release := NEWER_CUDA_HEADERS.get(header)) and is_nvcc:
         message = f"the code needs {header}, which came with CUDA {release}."
         codes = ["cuda-version-mismatch", "cuda-not-found", "header-not-found"]
@@ -185,7 +188,7 @@ def _well_known_header(
         fix = "Install the toolkit's CCCL. Since CUDA 13, add its include/cccl to CPATH as well."
         codes = ["cuda-not-found", "header-not-found"]
         # Only nvcc adds that folder by itself.
-        is_host_compiler = re.search(r"\.(?:cc|cpp|cxx):", _with_includers(root))
+        is_host_compiler = re.search(r"\.(?:cc|cpp|cxx):", _with_including_source(root))
         return candidates(codes[::-1] if is_host_compiler else codes, evidence, message, fix)
     if CUDA_HEADER.fullmatch(header):
         # Another machine may have a toolkit, with its include folder left off the command.
@@ -194,7 +197,7 @@ def _well_known_header(
     return []
 
 
-def _with_includers(root: LoggedMessage) -> str:
+def _with_including_source(root: LoggedMessage) -> str:
     """gcc and clang name the source that includes a header on the line before its error."""
     includer = re.search(r"from \S+\n\Z", root.line.before(300))
     return (includer[0] if includer else "") + root.line.text

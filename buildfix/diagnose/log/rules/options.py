@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from buildfix.diagnose.log.rules.compilers import TAKE_NEWER_COMPILER
 from buildfix.diagnose.log.rules.rule import symptom_rule
 from buildfix.frameworks._base import Symptom
 
@@ -49,7 +50,7 @@ SYMPTOMS = (
         r"option \W(?P<option>-m(?:avx512(?:bf16|fp16|vnni|vbmi2)|avxvnni\w*|amx-\w+))'",
         "host-compiler-unsupported unsupported-platform",
         "the compiler is too old to know {option}.",
-        "Install a newer compiler, and name it with CC and CXX.",
+        TAKE_NEWER_COMPILER,
         is_mended_by_install=False,
     ),
 )

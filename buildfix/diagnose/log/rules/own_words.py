@@ -20,6 +20,8 @@ from buildfix.diagnose.log.rules.topics import (
 from buildfix.diagnose.log.tracebacks import last_frame, traceback_of
 
 OWN_WORDS = "own-words"
+NO_GPU_NOTICES = tuple(filter(None, (x.toolkit_without_gpu for x in frameworks.known().values())))
+"""What the frameworks' builders print if they have found a toolkit, but see no GPU."""
 FOLDERS = re.compile(r"(?<!\S)(?![A-Z]+/)\S*/\S*/")
 """The folders in a path say nothing about what went wrong. A list such as MSVC/GCC/CLANG does."""
 SENTENCE_END = re.compile(r"(?<=[a-z]{2})\. (?=[A-Z])")
@@ -70,6 +72,5 @@ def _absent_op_package(text: str) -> Topic | None:
 def _has_toolkit_or_needs_none(line: LogLine) -> bool:
     """Only a build needs the toolkit. A program that runs an op needs the GPU."""
     context = line.before(3000) + line.text + line.after(300)
-    notices = (each.toolkit_without_gpu for each in frameworks.known().values())
     is_running = last_frame(line) and not re.search("setup|build|compil", traceback_of(line))
-    return bool(is_running) or any(each and each in context for each in notices)
+    return bool(is_running) or any(each in context for each in NO_GPU_NOTICES)

@@ -79,7 +79,7 @@ def _unfit_wheel(line: LogLine) -> ParsedMessage:
     return ParsedMessage("plain", codes, message=message, fix=fix)
 
 
-def _other_platform(_line: LogLine) -> ParsedMessage:
+def _other_platform() -> ParsedMessage:
     message = "the package has neither a wheel for this platform nor sources."
     fix = "Use a platform that it has wheels for, or install it from its repository."
     codes = ["unsupported-platform", "package-not-found"]
@@ -97,7 +97,7 @@ def _no_solution(line: LogLine) -> ParsedMessage | None:
         message, fix = REFUSES_PYTHON
         return ParsedMessage("plain", [OTHER_PYTHON], message=message, fix=fix)
     if "matching platform tag" in reasons:
-        return _other_platform(line)
+        return _other_platform()
     if re.search("is no version of|only .{1,200} available|not found in the package", reasons):
         message = "the index has no release that fits the requirement."
         fix = "Loosen the requirement, or install the package from its repository."
@@ -206,25 +206,28 @@ SYMPTOMS = (
         "Install into a virtual environment.",
     ),
 )
-NAMELESS_PACKAGE = Symptom(
-    "Successfully installed UNKNOWN-",
-    "",
-    "build-tool-missing",
-    "the package got no name. An old setuptools does not read the one in pyproject.toml.",
-    "Run: pip uninstall UNKNOWN && pip install --upgrade pip setuptools",
-)
-OTHER_VERSION_INSIDE = Symptom(
-    "has inconsistent version",
-    "",
-    "package-not-found install-failed",
-    "pip discarded the sources, since their build gives another version than their file's name.",
-    "Install the package from its repository, or take a wheel from the project's own index.",
+GUESSES = (
+    Symptom(
+        "Successfully installed UNKNOWN-",
+        "",
+        "build-tool-missing",
+        "the package got no name. An old setuptools does not read the one in pyproject.toml.",
+        "Run: pip uninstall UNKNOWN && pip install --upgrade pip setuptools",
+    ),
+    Symptom(
+        "has inconsistent version",
+        "",
+        "package-not-found install-failed",
+        "pip discarded the sources, since their build gives another version than "
+        "their file's name.",
+        "Install the package from its repository, or take a wheel from the project's own index.",
+    ),
 )
 RULES = (
-    *map(guess_rule, (NAMELESS_PACKAGE, OTHER_VERSION_INSIDE)),
+    *map(guess_rule, GUESSES),
     Rule("is not a supported wheel", _unfit_wheel),
     Rule("is incompatible with the current platform", _unfit_wheel),
-    Rule("wheel for the current platform", _other_platform),
+    rule("wheel for the current platform", "", _other_platform),
     Rule("No solution found", _no_solution),
     rule("looks like a filename, but", r"Requirement '(?P<wheel>[^']+)", _absent_wheel),
     *(Rule(each, _no_release) for each in ("No matching distribution", "Could not find a version")),

@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 from itertools import takewhile
 
-from buildfix import frameworks
 from buildfix.diagnose.log.reader import LogLine
-from buildfix.diagnose.log.rules.own_words import topic
+from buildfix.diagnose.log.rules.own_words import NO_GPU_NOTICES, topic
 from buildfix.diagnose.log.rules.requirements import unmet_requirement
 from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule
 from buildfix.diagnose.log.rules.topics import FRAMEWORK
@@ -57,8 +56,9 @@ def _refusal(line: LogLine) -> ParsedMessage | None:
 
 def _rest_of_message(line: LogLine) -> str:
     """An exception's text may go on for some lines, up to the next tool's message."""
-    notices = tuple(filter(None, (x.toolkit_without_gpu for x in frameworks.known().values())))
-    lines = [x for x in line.after(LONGEST_MESSAGE).splitlines() if not x.startswith(notices)]
+    lines = [
+        x for x in line.after(LONGEST_MESSAGE).splitlines() if not x.startswith(NO_GPU_NOTICES)
+    ]
     return " ".join(takewhile(lambda each: not NEXT_MESSAGE.match(each), lines)).strip()
 
 
