@@ -198,9 +198,9 @@ SYMPTOMS = (
     ),
     Symptom(
         "not supported with the configured host",
-        r"(?P<harmless>-std=\S+) flag",
+        r"(?P<option>-std=\S+) (?P<harmless>flag)",
         f"{HOST} {TOO_LOW}",
-        "nvcc ignores {harmless}, since the host compiler is too old for it.",
+        "nvcc ignores {option}, since the host compiler is too old for it.",
         TAKE_NEWER_COMPILER,
         is_mended_by_install=False,
     ),

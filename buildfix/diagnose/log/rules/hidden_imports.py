@@ -143,7 +143,7 @@ GUESSES = (
         "cuda-version-mismatch cuda-not-found compiler-not-found",
         "the op's build at its first use failed, most often since the toolkit is not torch's.",
     ),
-    # DeepSpeed names only the op whose test of the machine failed.
+    # DeepSpeed tests each op's requirements first, and its error names only the op.
     *(
         Symptom(
             text,

@@ -68,7 +68,9 @@ def _no_module(line: LogLine) -> ParsedMessage | None:
     names = [match["module"], stated[0]] if stated else [match["module"]]
     is_named = any(is_compiled(each) or suggests_op(each) for each in names)
     # Python 2 puts no quotes around the name, and gives all of it from the first missing part on.
-    if is_op_package(top) and not (inner and (is_named or "'" in line.text)):
+    is_python_2 = "'" not in line.text
+    lacks_whole_package = not inner or (is_python_2 and not is_named)
+    if is_op_package(top) and lacks_whole_package:
         # A program that only prints this goes on without the package.
         return replace(_absent_package(top), is_remark="Error" not in line.text)
     # A build makes a package's compiled part, and often the file with its version.

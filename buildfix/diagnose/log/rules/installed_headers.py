@@ -32,7 +32,7 @@ FROM_OWN_CODE = re.compile(
 )
 """How the compilers lead from an error in a header to the line of a source that caused it."""
 FROM_FRAMEWORK = re.compile(rf"{FRAMEWORK_HEADER.pattern}pybind11/\S+ +required from here")
-"""The trail starts in the framework's pybind11, so the op has no part in it."""
+"""The framework's pybind11 instantiates the failing template, so the op has no part in it."""
 MISTAKE_BEFORE_INCLUDE = re.compile(
     r"\A'?namespace.*(?:not allowed here|can only be defined)|\A.*(?:of C function|C\S* linkage)"
     r"|\A.*specialization of .*(?:different namespace|not in a namespace enclosing)"

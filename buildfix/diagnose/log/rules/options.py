@@ -7,16 +7,18 @@ from buildfix.diagnose.log.rules.rule import symptom_rule
 from buildfix.frameworks._base import Symptom
 
 USAGE = "invalid-usage"
-OF_HOST_COMPILER = (
+HOST_COMPILER_OPTION = (
     r"f(?:PIC|pic|openmp|no-[\w-]+|visibility\S*)|pthread|march\S*"
     r"|W(?!no-deprecated-gpu)[a-z][\w=-]+"
 )
-OF_NVCC = r"expt-[\w-]+|use_fast_math|gencode|generate-code|Xcompiler|Xptxas|compiler-options|ccbin"
+NVCC_OPTION = (
+    r"expt-[\w-]+|use_fast_math|gencode|generate-code|Xcompiler|Xptxas|compiler-options|ccbin"
+)
 
 SYMPTOMS = (
     Symptom(
         "Unknown option ",
-        rf"[Nn]vcc fatal.*option '-?(?P<option>{OF_HOST_COMPILER})'",
+        rf"[Nn]vcc fatal.*option '-?(?P<option>{HOST_COMPILER_OPTION})'",
         USAGE,
         "nvcc was given -{option}, which is an option of the C++ compiler.",
         "Pass it on with -Xcompiler -{option}.",
@@ -31,7 +33,7 @@ SYMPTOMS = (
     *(
         Symptom(
             text,
-            rf"error: [\w -]+:? '(?P<option>--?(?:{OF_NVCC}))\b",
+            rf"error: [\w -]+:? '(?P<option>--?(?:{NVCC_OPTION}))\b",
             f"{USAGE} cuda-not-found",
             "the C++ compiler was given {option}, which is an option of nvcc.",
             "Give it to nvcc alone, and compile the .cu files with nvcc.",

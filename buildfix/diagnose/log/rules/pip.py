@@ -29,6 +29,7 @@ REFUSES_PYTHON = (
 OTHER_SYSTEMS_WHEEL = re.compile(
     r"(?s)\A(?=.*\b[A-Z]:\\).*linux\w*\.whl|compatible with (\w+) .{0,60}but you're on (?!\1)"
 )
+"""A wheel for Linux in a log with a path of Windows, or uv's hint that names two systems."""
 UNREACHABLE = re.compile(r"Retrying \(Retry|Could not fetch URL")
 
 

@@ -16,13 +16,14 @@ CONSEQUENTIAL = re.compile(
 )
 MISSING_OP = ("extension-not-built", "gpu-code-missing")
 MISSING_TOOL = ("cuda-not-found", "build-isolation", "framework-not-found")
-OF_OTHER_RELEASE = ("compiled its", "but detected")
+MISMATCH_WORDS = ("compiled its", "but detected")
+"""A remark that names the framework's version reports a mismatch only if it has one of these."""
 TRIGGERS = (
     *("not compiled", "not buil", "not been ", "without CUDA", "not installed"),
     *("not available", "not found", "not find", "not load", "not import", "not be "),
     *("to import", "to load", "be built", "be compiled"),
     *("No CUDA toolkit", "Warning: ", "lease install", "alling back"),
-    *OF_OTHER_RELEASE,
+    *MISMATCH_WORDS,
 )
 
 
@@ -36,7 +37,7 @@ def _remark(line: LogLine) -> ParsedMessage | None:
         return parsed
     is_absence = parsed.codes[0] in MISSING_TOOL and CONSEQUENTIAL.search(line.text)
     is_for_other_release = parsed.codes[0] == "framework-version-mismatch" and any(
-        each in line.text for each in OF_OTHER_RELEASE
+        each in line.text for each in MISMATCH_WORDS
     )
     if parsed.codes[0] in MISSING_OP or is_absence or is_for_other_release:
         return replace(parsed, is_remark=True)

@@ -128,7 +128,7 @@ def undeclared_name(text: str, source: str, line: LogLine) -> ParsedMessage | No
             name,
             message=message,
             fix=fix,
-            # `buildfix install` adds any standard header, but only some of Thrust's.
+            # `buildfix install` adds any standard header, but only some of the others.
             is_mended_by_install=None if "/" in header else True,
         )
     return _of_cuda(name) or _of_library(name) or restored_name(name, line) or _of_framework(name)
