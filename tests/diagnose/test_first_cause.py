@@ -1,9 +1,7 @@
 """Errors whose meaning depends on what stands around them, and those from before any compile."""
 
 import socket
-import sys
 import tarfile
-import zipfile
 
 import pytest
 from installed_support import library
@@ -302,18 +300,6 @@ def test_types_in_a_symbol_of_tensorflow(scope, name, parameters, expected, proj
     run("c++", "-shared", "-fPIC", "op.cc", "-o", "op.so", cwd=project.folder).ok()
     log = python_says("import ctypes; ctypes.CDLL('./op.so')", project.folder)
     assert codes(log)[0] == expected
-
-
-@pytest.mark.parametrize("width", ["40", "80", "300"])
-def test_wheel_for_another_python_under_uv(width, project):
-    wheel = project.folder / "demo-1-cp27-cp27m-win32.whl"
-    with zipfile.ZipFile(wheel, "w") as archive:
-        archive.writestr(
-            "demo-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: demo\nVersion: 1"
-        )
-    uv = (sys.executable, "-m", "uv", "pip", "install", "--offline", "--no-cache", "--dry-run")
-    log = run(*uv, "--python", sys.executable, wheel, COLUMNS=width).text
-    assert codes(log)[0] == "python-version-mismatch", log
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang-19"])

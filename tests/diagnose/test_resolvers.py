@@ -45,3 +45,10 @@ def test_wheel_for_another_system(project):
     path = wheel(project.folder, "demo", "py3-none-win_amd64")
     assert codes(uv_says(path, folder=project.folder, width="80"))[0] == "unsupported-platform"
     assert "unsupported-platform" in codes(pip_says(path, folder=project.folder))
+
+
+@pytest.mark.parametrize("width", ["40", "80", "300"])
+def test_wheel_for_another_python_under_uv(width, project):
+    path = wheel(project.folder, "demo", "cp27-cp27m-win32")
+    log = uv_says(path, folder=project.folder, width=width)
+    assert codes(log)[0] == "python-version-mismatch", log
