@@ -6,6 +6,7 @@ import re
 
 from buildfix import frameworks
 from buildfix.diagnose.log.reader import LogLine
+from buildfix.diagnose.log.rules import wheel_tags
 from buildfix.diagnose.log.rules.rule import ParsedMessage, Rule, guess_rule, rule, symptom_rule
 from buildfix.frameworks._base import Symptom
 
@@ -26,10 +27,6 @@ REFUSES_PYTHON = (
     "this release of the package does not run on this Python.",
     "Use a Python that it accepts, or take another release of it.",
 )
-OTHER_SYSTEMS_WHEEL = re.compile(
-    r"(?s)\A(?=.*\b[A-Z]:\\).*linux\w*\.whl|compatible with (\w+) .{0,60}but you're on (?!\1)"
-)
-"""A wheel for Linux in a log with a path of Windows, or uv's hint that names two systems."""
 UNREACHABLE = re.compile(r"Retrying \(Retry|Could not fetch URL")
 
 
@@ -71,34 +68,18 @@ def _absent_wheel(wheel: str) -> ParsedMessage:
     return ParsedMessage("plain", ["package-not-found"], message=message, fix=fix, is_root=True)
 
 
-def _unfit_wheel(line: LogLine) -> ParsedMessage:
-    codes = [OTHER_PYTHON, "unsupported-platform"]
-    message = "the wheel is for another Python or another platform."
-    fix = "Take the wheel whose name has a tag that `pip debug --verbose` lists."
-    if OTHER_SYSTEMS_WHEEL.search(line.before(1500) + line.text + line.after(600)):
-        codes, message = codes[::-1], "the wheel is for another operating system."
-    return ParsedMessage("plain", codes, message=message, fix=fix)
-
-
-def _other_platform() -> ParsedMessage:
-    message = "the package has neither a wheel for this platform nor sources."
-    fix = "Use a platform that it has wheels for, or install it from its repository."
-    codes = ["unsupported-platform", "package-not-found"]
-    return ParsedMessage("plain", codes, message=message, fix=fix)
-
-
 def _no_solution(line: LogLine) -> ParsedMessage | None:
     """uv gives its reasons in a paragraph, which it breaks at the width of the terminal."""
     reasons = " ".join((line.text + line.after(1500)).split())
     if re.search(r"hint: .*\b(?:was|were|is) disabled|Wheels are required", reasons):
         return None
     if "wheels with a matching Python" in reasons:
-        return _unfit_wheel(line)
+        return wheel_tags.unfit_wheel(line)
     if re.search("(?:requires|not satisfy) Python", reasons):
         message, fix = REFUSES_PYTHON
         return ParsedMessage("plain", [OTHER_PYTHON], message=message, fix=fix)
     if "matching platform tag" in reasons:
-        return _other_platform()
+        return wheel_tags.other_platform()
     if re.search("is no version of|only .{1,200} available|not found in the package", reasons):
         message = "the index has no release that fits the requirement."
         fix = "Loosen the requirement, or install the package from its repository."
@@ -226,9 +207,7 @@ GUESSES = (
 )
 RULES = (
     *map(guess_rule, GUESSES),
-    Rule("is not a supported wheel", _unfit_wheel),
-    Rule("is incompatible with the current platform", _unfit_wheel),
-    rule("wheel for the current platform", "", _other_platform),
+    *wheel_tags.RULES,
     Rule("No solution found", _no_solution),
     rule("looks like a filename, but", r"Requirement '(?P<wheel>[^']+)", _absent_wheel),
     *(Rule(each, _no_release) for each in ("No matching distribution", "Could not find a version")),
