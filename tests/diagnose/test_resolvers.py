@@ -2,6 +2,7 @@
 
 import sys
 import zipfile
+from platform import machine
 
 import pytest
 from log_support import codes, pip_says
@@ -44,7 +45,23 @@ def test_requirement_that_uv_cannot_meet(requirements, expected, width, project)
 def test_wheel_for_another_system(project):
     path = wheel(project.folder, "demo", "py3-none-win_amd64")
     assert codes(uv_says(path, folder=project.folder, width="80"))[0] == "unsupported-platform"
-    assert "unsupported-platform" in codes(pip_says(path, folder=project.folder))
+    assert codes(pip_says(path, folder=project.folder)) == ["unsupported-platform"]
+
+
+@pytest.mark.parametrize("width", ["40", "100", "300"])
+@pytest.mark.parametrize("is_by_name", [False, True])
+@pytest.mark.parametrize(
+    ("platform", "expected"),
+    [
+        (f"manylinux_2_99_{machine()}", "runtime-too-old"),
+        ("manylinux_2_99_s390x", "unsupported-platform"),
+        (f"musllinux_1_2_{machine()}", "unsupported-platform"),
+    ],
+)
+def test_wheel_for_another_linux(platform, expected, is_by_name, width, project):
+    path = wheel(project.folder, "demo", f"py3-none-{platform}")
+    log = uv_says("demo" if is_by_name else path, folder=project.folder, width=width)
+    assert codes(log)[0] == expected, log
 
 
 @pytest.mark.parametrize("width", ["40", "80", "300"])

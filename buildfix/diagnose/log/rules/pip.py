@@ -69,8 +69,7 @@ def _absent_wheel(wheel: str) -> ParsedMessage:
 
 
 def _no_solution(line: LogLine) -> ParsedMessage | None:
-    """uv gives its reasons in a paragraph, which it breaks at the width of the terminal."""
-    reasons = " ".join((line.text + line.after(1500)).split())
+    reasons = wheel_tags.paragraph(line)
     if re.search(r"hint: .*\b(?:was|were|is) disabled|Wheels are required", reasons):
         return None
     if "wheels with a matching Python" in reasons:
@@ -79,7 +78,7 @@ def _no_solution(line: LogLine) -> ParsedMessage | None:
         message, fix = REFUSES_PYTHON
         return ParsedMessage("plain", [OTHER_PYTHON], message=message, fix=fix)
     if "matching platform tag" in reasons:
-        return wheel_tags.other_platform()
+        return wheel_tags.no_wheel_for_platform(line)
     if re.search("is no version of|only .{1,200} available|not found in the package", reasons):
         message = "the index has no release that fits the requirement."
         fix = "Loosen the requirement, or install the package from its repository."
