@@ -53,6 +53,7 @@ def test_library_that_the_framework_brought_along(project):
         ("op.so", "_ZN10tensorflow10TypeStringEi", "cxx11-abi-mismatch"),
         ("op.so", "_ZN10tensorflow4Note12empty_stringEv", "cxx11-abi-mismatch"),
         ("op.so", "_ZN10tensorflow7strings6StrCatEi", "cxx11-abi-mismatch"),
+        ("op.so", "_ZN10tensorflow1fEN4absl12lts_202103243StrEPSs", "framework-version-mismatch"),
         ("op.so", "_ZN3c108toStringEi", "framework-version-mismatch"),
         ("op.cpython-311-x86_64-linux-gnu.so", "_ZTIN3c104BaseE", "framework-version-mismatch"),
     ],
