@@ -186,6 +186,7 @@ FAILURES = {
     ],
 }
 HARMLESS = [
+    "ERROR: in rule '//demo:ops.so':\nthis rule is missing dependency declarations for a.h",
     "cp: cannot stat 'demo/cmake': No such file or directory",
     "-- Could NOT find OpenMP_CXX (missing: OpenMP_CXX_FLAGS)",
     "a.py:9: UserWarning: Error checking compiler version for cl: [WinError 2] Not found",

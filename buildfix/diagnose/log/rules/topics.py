@@ -26,7 +26,8 @@ ABSENT_BEFORE = (
 )
 FAILS_TO_LOAD = (
     r"(?:(?:not|n't) (?:\w+ )?|to be )(?:installed|loaded|found|imported|avail|exist)|unavailable"
-    r"|(?:(?:fail(?:ed)?|unable) to|not|n't|error) (?:import|load|find)|is missing|load failed"
+    r"|(?:(?:fail(?:ed)?|unable) to|not|n't|error) (?:import|load|find)|load failed"
+    r"|is missing(?! dependency declarations)"
     r"|import (?:of .{1,60} )?failed"
 )
 
