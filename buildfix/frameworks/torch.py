@@ -141,12 +141,19 @@ SYMPTOMS = (
     *(
         Symptom(
             frame,
-            r"(?:\n(?:.*\n){0,4}?|PTX' +)IndexError",
+            r"(?:\n(?:.*\n){0,4}?|PTX' +)IndexError: .*out of range",
             "cuda-arch-mismatch gpu-not-visible",
             "torch's builder found no GPU, and so has no architecture to compile for.",
             "Name the architectures: export TORCH_CUDA_ARCH_LIST='8.0;9.0+PTX'",
         )
-        for frame in ("_get_cuda_arch_flags", "arch_list[-1] +=")
+        for frame in ("_get_cuda_arch_flags", "arch_list[-1] +=", "in _jit_compile")
+    ),
+    Symptom(
+        "PyTorch has loaded the ",
+        "torch/_C. folder",
+        "source-tree-shadows-package framework-import-failed",
+        "Python took torch from a folder that has no compiled torch for it.",
+        "Start Python outside torch's checkout. If you have none, reinstall torch.",
     ),
     Symptom(
         "Legacy autograd function",

@@ -2,6 +2,7 @@
 
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 from installed_support import install, library
@@ -119,3 +120,42 @@ def test_library_that_auditwheel_cannot_find(project):
     log = run(sys.executable, "-m", "auditwheel", "repair", wheel, cwd=project.folder).text
     (finding,) = explained(log).findings
     assert finding.code == "library-not-found" and "--exclude libgone.so" in finding.fix
+
+
+def test_option_that_pip_no_longer_has(project):
+    log = pip_says("--install-option=--cuda_ext", ".", folder=project.folder)
+    assert codes(log) == ["build-tool-missing"]
+
+
+def test_usage_of_pip_is_no_request_to_install(project):
+    assert codes(pip_says("--no-such-thing", folder=project.folder)) == []
+
+
+def test_compiled_module_in_a_zipped_egg(project):
+    egg = project.folder / "demo-1-py3.egg"
+    with zipfile.ZipFile(egg, "w") as archive:
+        archive.writestr("demo/__init__.py", "import demo._C")
+        archive.write(library(project.folder / "op.so", "int op;"), "demo/_C.so")
+    log = python_says(f"import sys; sys.path.append('{egg}'); import demo", project.folder)
+    (finding,) = explained(log, project.folder).findings
+    assert f"{egg} is an archive" in finding.message
+
+
+def test_checkout_of_torch_itself(env, project):
+    installed = run(env("torch"), "-c", "import site; print(site.getsitepackages()[0])").text
+    (project.folder / "torch/_C").mkdir(parents=True)
+    for each in Path(installed.strip(), "torch").iterdir():
+        if each.name.partition(".")[0] not in ("_C", "__pycache__"):
+            (project.folder / "torch" / each.name).symlink_to(each)
+    log = run(env("torch"), "-c", "import torch", cwd=project.folder).text
+    assert codes(log)[0] == "source-tree-shadows-package", log
+
+
+def test_build_without_a_gpu_whose_traceback_was_cut(env, project):
+    project.write({"op.cu": ""})
+    build = "from torch.utils.cpp_extension import load; load('op', 'op.cu', build_directory='.')"
+    hidden = {"CUDA_VISIBLE_DEVICES": "", "CUDA_HOME": str(project.folder)}
+    log = run(env("torch-cuda"), "-c", build, cwd=project.folder, **hidden).text
+    start, frame, rest = log.partition("in _jit_compile\n")
+    cut = start + frame + rest[rest.index("IndexError") :]
+    assert codes(cut) == codes(log) == ["cuda-arch-mismatch", "gpu-not-visible"]

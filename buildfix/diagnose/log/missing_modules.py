@@ -17,6 +17,7 @@ from buildfix.diagnose.log.root_message import LoggedMessage
 from buildfix.diagnose.log.rules.imports import JIT_LOADER, TAKE_RELEASE
 from buildfix.diagnose.log.rules.module_names import is_compiled
 from buildfix.diagnose.log.rules.op_packages import EVERYDAY_MODULES
+from buildfix.diagnose.log.tracebacks import last_frame, traceback_of
 
 NOT_BUILT, SHADOWED = "extension-not-built", "source-tree-shadows-package"
 OTHER_PYTHON, NOT_INSTALLED = "python-version-mismatch", "module-not-installed"
@@ -28,6 +29,8 @@ def explain_module(
     root: LoggedMessage, evidence: list[str], machine: LocalMachine
 ) -> list[Finding]:
     module = root.parsed.subject
+    if not root.parsed.needs_proof and (zipped := _in_zipped_egg(root, evidence, machine)):
+        return zipped
     top, *inner = module.split(".")
     folder = package_folder(root)
     start = machine.existing(f"{folder}/__init__.py") if folder else None
@@ -48,6 +51,20 @@ def explain_module(
     codes = [NOT_BUILT, *[SHADOWED] * may_be_hidden, other]
     message = f"{module} was never built." if inner else f"{top} was never built and installed."
     return candidates(codes, evidence, message)
+
+
+def _in_zipped_egg(
+    root: LoggedMessage, evidence: list[str], machine: LocalMachine
+) -> list[Finding]:
+    """`setup.py install` may zip a package, and Python loads no compiled module from an archive."""
+    egg, found, _ = last_frame(root.line).rpartition(".egg/")
+    path = machine.existing(f"{egg}.egg") if found else None
+    is_zipped = path.is_file() if path else found and "zipimport>" in traceback_of(root.line)
+    if not is_zipped:
+        return []
+    message = f"{egg}.egg is an archive, and Python cannot load a compiled module from one."
+    fix = "Uninstall the package. Then run `buildfix install .` in the folder of its setup.py."
+    return candidates([NOT_BUILT], evidence, message, fix)
 
 
 def explain_plain_name(

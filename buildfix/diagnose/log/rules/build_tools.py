@@ -163,6 +163,13 @@ SYMPTOMS = (
         "setup.py was started without a command.",
         "In its folder, run: buildfix install .",
     ),
+    Symptom(
+        "no such option: ",
+        r"(?P<option>--(?:install|global|build)-option)",
+        TOOL,
+        "pip is too new for {option}.",
+        "Give each such option as --config-settings=--build-option=VALUE instead.",
+    ),
     Symptom("-show failed", "mpic", TOOL, "the build cannot start MPI's compiler.", "Install MPI."),
     Symptom("Failed to find C compiler", "Error: ", "compiler-not-found"),
     Symptom("find Rust compiler", "", TOOL, "the build cannot find Rust.", "Install Rust."),

@@ -21,8 +21,8 @@ ASKS_FOR_RELEASE = re.compile(
 )
 ASKS_FOR_PACKAGE = re.compile(
     r"(?i)(?:not|n't|be|sure .{1,40}(?:is|are)) (?:\w+ly )?installed"
-    r"|(?:please|must|need to|pip) install|(?:unable to|failed to|could not|cannot) import"
-    r"(?! \w+ from| \S*[/\\])|requires the \S+ (?:library|package)"
+    r"|(?:please|must|need to|pip) install(?! \[options)|requires the \S+ (?:library|package)"
+    r"|(?:unable to|failed to|could not|cannot) import(?! \w+ from| \S*[/\\])"
 )
 SPEAKS_OF_PACKAGES = re.compile(
     rf"(?i)\b(?:pip|conda|package|library|install\w*|{'|'.join(sorted(EVERYDAY_MODULES))})\b"
