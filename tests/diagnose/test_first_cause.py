@@ -358,3 +358,11 @@ def test_default_argument_whose_type_pybind11_does_not_know(env, project):
     run("c++", "-shared", "-fPIC", *includes, "op.cc", "-o", "op.so", cwd=project.folder).ok()
     log = run(python, "-c", "import op", cwd=project.folder).text
     assert codes(log) == ["pybind11-abi-mismatch", "library-version-mismatch"], log
+
+
+def test_build_without_isolation_that_lacks_the_framework(env, project):
+    project.write({"setup.py": "import torch"})
+    options = ("wheel", "--no-index", "--no-build-isolation", "--use-pep517", ".")
+    log = run(env("paddle"), "-m", "pip", *options, cwd=project.folder).text
+    first = explained(log).findings[0]
+    assert first.code == "framework-not-found" and "buildfix install" not in first.fix, log

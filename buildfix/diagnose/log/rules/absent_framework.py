@@ -13,6 +13,9 @@ IN_PACKAGE_BUILD = re.compile(
     r"build.env|build_meta|get_requires_for_build|[Gg]etting requirements to build"
     r"|build.isolation|_in_process\.py|[Bb]uild backend|pyproject_hooks|uv/builds"
 )
+SETUPTOOLS = re.compile(r'File "([^"\n]+)-packages[/\\]setuptools[/\\]build_meta')
+TEMPORARY = re.compile(r"(?i)build.?env|builds|te?mp|\.\.\.")
+"""What the path of an isolated environment has, unless its reader has shortened it."""
 MISSING_PACKAGE = re.compile(
     # Python 2 puts no quotes around a name, and starts it at the first part that is missing.
     r"No module named '(\w+)'$|No module named (\w+)[\w.]*$"
@@ -22,8 +25,13 @@ MISSING_PACKAGE = re.compile(
 )
 
 
-def is_in_package_build(line: LogLine) -> bool:
-    return bool(IN_PACKAGE_BUILD.search(line.before(6000) + line.text + line.after(3000)))
+def is_in_isolated_build(line: LogLine) -> bool:
+    """A build without isolation goes through the same hooks, but with the user's setuptools."""
+    before = line.before(6000)
+    folders = SETUPTOOLS.findall(before)
+    if folders and not TEMPORARY.search(folders[-1]) and "build dependencies" not in before:
+        return False
+    return bool(IN_PACKAGE_BUILD.search(before + line.text + line.after(3000)))
 
 
 def _missing_framework(line: LogLine) -> ParsedMessage | None:
@@ -33,7 +41,7 @@ def _missing_framework(line: LogLine) -> ParsedMessage | None:
     name = match[match.lastindex or 0].lower() if match else ""
     if name not in frameworks.known():
         return None
-    if is_in_package_build(line):
+    if is_in_isolated_build(line):
         message = f"the package was built in an environment of its own, which has no {name}."
         return ParsedMessage("plain", ["build-isolation"], message=message)
     message = f"{name} is not installed for the Python that was used, or is not on the search path."

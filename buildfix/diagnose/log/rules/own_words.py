@@ -6,7 +6,7 @@ import re
 
 from buildfix import frameworks
 from buildfix.diagnose.log.reader import LogLine
-from buildfix.diagnose.log.rules.absent_framework import is_in_package_build
+from buildfix.diagnose.log.rules.absent_framework import is_in_isolated_build
 from buildfix.diagnose.log.rules.module_names import is_op_name
 from buildfix.diagnose.log.rules.rule import ParsedMessage
 from buildfix.diagnose.log.rules.topics import (
@@ -45,7 +45,7 @@ def topic(text: str, line: LogLine) -> ParsedMessage | None:
         codes = list(dict.fromkeys([codes[0], advised.codes.split()[0], *codes]))
     if advised and ARCH in codes[1:] and advised.codes.startswith(ARCH):
         found, codes = advised, advised.codes.split()
-    if found.codes == NO_FRAMEWORK and is_in_package_build(line):
+    if found.codes == NO_FRAMEWORK and is_in_isolated_build(line):
         codes.reverse()
     if found.codes == NO_CUDA and _has_toolkit_or_needs_none(line):
         codes.reverse()
