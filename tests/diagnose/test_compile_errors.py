@@ -219,3 +219,11 @@ def test_template_that_the_frameworks_own_header_instantiates(project):
     project.write({"op.cc": "#include <pybind11/cast.h>"})
     command = ("g++", "-fsyntax-only", "-Isite-packages/torch/include", "op.cc")
     assert codes(run(*command, cwd=project.folder).text)[0] == HOST
+
+
+def test_command_that_has_no_folder_of_headers(project, tool):
+    lists = "cmake_minimum_required(VERSION 3.24)\nproject(op CXX)\nadd_library(op op.cc)"
+    project.write({"CMakeLists.txt": lists, "op.cc": "#include <ATen/core/Tensor.h>"})
+    run(tool("cmake"), "-GNinja", "-B", "build", cwd=project.folder).ok()
+    log = run(tool("cmake"), "--build", "build", cwd=project.folder).text
+    assert codes(log)[0] == "header-not-found", log

@@ -33,6 +33,8 @@ SIGNS_OF_BUILDER = re.compile(
     r"-packages[/\\]|/pip-|setup\.py|error: command |ninja: build stopped"
 )
 """A framework's builder always gives the compiler that framework's headers."""
+COMPILE_COMMAND = re.compile(r"^\S*(?:\+\+|cc) (?!.*\.\.\.).* -o \S+ -c \S+$", re.M)
+"""A whole command, as CMake writes it."""
 # Many projects have headers of their own with such names as cuda_utils.h.
 CUDA_HEADER = re.compile(
     r"(crt|thrust|cub|nv|cooperative_groups)/.*|cuda/(std/)?\w+"
@@ -132,6 +134,8 @@ def _is_of_other_release(
         return False
     if folders:
         return any(FRAMEWORK_HEADER.search(f"{each}/") for each in folders)
+    if COMPILE_COMMAND.search(root.line.before()):  # It names no folder at all.
+        return False
     return bool(SIGNS_OF_BUILDER.search(root.line.before() + root.line.onwards()))
 
 
