@@ -227,3 +227,17 @@ def test_command_that_has_no_folder_of_headers(project, tool):
     run(tool("cmake"), "-GNinja", "-B", "build", cwd=project.folder).ok()
     log = run(tool("cmake"), "--build", "build", cwd=project.folder).text
     assert codes(log)[0] == "header-not-found", log
+
+
+@pytest.mark.parametrize(
+    ("source", "advice", "flags"),
+    [
+        ("uint32_t n;", "<stdint.h>", ["-include", "stdint.h"]),
+        ("#include <math.h>\ndouble d = M_PI;", "_DEFAULT_SOURCE", ["-D_DEFAULT_SOURCE"]),
+    ],
+)
+def test_advice_for_a_source_in_c(source, advice, flags, project):
+    project.write({"op.c": source})
+    command = ("gcc", "-std=c99", "-fsyntax-only", "op.c")
+    assert advice in explained(run(*command, cwd=project.folder).text).findings[0].fix
+    run(*command, *flags, cwd=project.folder).ok()

@@ -119,19 +119,23 @@ def undeclared_name(text: str, source: str, line: LogLine) -> ParsedMessage | No
         header = suggested[1]
     # The system's own headers lack no include, so something else has broken them.
     if header and not re.search(r"^/usr/include/|/include/c\+\+/", source):
-        message = f"{source or 'the source'} uses {name}, but does not include <{header}>."
-        fix = f"Add #include <{header}> to it."
-        fix += " With Microsoft's compiler, define _USE_MATH_DEFINES too." * name.startswith("M_")
-        return ParsedMessage(
-            "plain",
-            [INCLUDE],
-            name,
-            message=message,
-            fix=fix,
-            # `buildfix install` adds any standard header, but only some of the others.
-            is_mended_by_install=None if "/" in header else True,
-        )
+        return _left_out(header, name, source)
     return _of_cuda(name) or _of_library(name) or restored_name(name, line) or _of_framework(name)
+
+
+def _left_out(header: str, name: str, source: str) -> ParsedMessage:
+    is_c, is_constant = source.endswith(".c"), name.startswith("M_")
+    header = re.sub(r"^c(\w+)$", r"\1.h", header) if is_c else header
+    message = f"{source or 'the source'} uses {name}, but does not include <{header}>."
+    fix = f"Add #include <{header}> to it."
+    if is_constant:
+        message = f"{message[:-1]}, or its flags hide that constant."
+        fix += " If it has that, define _DEFAULT_SOURCE, or _USE_MATH_DEFINES on Windows."
+    # `buildfix install` adds any standard header of C++, but only some of the others.
+    is_mended = None if "/" in header else not is_c
+    return ParsedMessage(
+        "plain", [INCLUDE], name, message=message, fix=fix, is_mended_by_install=is_mended
+    )
 
 
 def _undefined_class(text: str, source: str) -> ParsedMessage | None:
