@@ -66,6 +66,8 @@ class Framework(ABC):
     symptoms: Sequence[Symptom] = ()
     toolkit_without_gpu = ""
     """What the framework's builder prints if it has found a toolkit, but sees no GPU."""
+    own_libraries = ""
+    """A pattern for the names of its libraries, without the suffix."""
     former_libraries: Sequence[str] = ()
     """The libraries that only builds of earlier releases had."""
     python_packages: Sequence[str] = ()

@@ -55,6 +55,7 @@ class Paddle(Framework):
     aliases = ("paddlepaddle",)
     requirement = "paddlepaddle setuptools"
     markers = (b"libpaddle", b"libphi", b"_ZN6paddle")
+    own_libraries = r"libpaddle(_inference\w*)?|libphi(_core|_gpu)?"
     registrars = ("_ZN6paddle17OpMetaInfoBuilderC", "_ZN3phi15CustomKernelMap")
     namespaces = "(paddle|phi|pir|egr)::|common::(enforce|DDim|errors)"
     shared_namespace = "paddle"

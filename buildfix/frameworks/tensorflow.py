@@ -95,6 +95,7 @@ class TensorFlow(Framework):
     aliases = ("tf",)
     requirement = "tensorflow"
     markers = (b"libtensorflow_", b"_ZN10tensorflow")
+    own_libraries = "libtensorflow(_framework|_cc)?"
     registrars = (
         "_ZN10tensorflow12OpDefBuilderC",
         "_ZN10tensorflow14kernel_factory17OpKernelRegistrar",

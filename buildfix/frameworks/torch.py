@@ -266,6 +266,7 @@ class Torch(Framework):
     removed = REMOVED
     symptoms = SYMPTOMS
     toolkit_without_gpu = "No CUDA runtime is found, using CUDA_HOME="
+    own_libraries = r"libtorch(_(cpu|cuda\w*|hip|python|global_deps))?|libc10(_cuda|_hip)?"
     former_libraries = (
         *("libtorch_cuda_cu.so", "libtorch_cuda_cpp.so", "libtorch.so.1"),
         *("libcaffe2.so", "libcaffe2_gpu.so", "libATen.so", "libATen.so.1"),

@@ -66,9 +66,20 @@ def test_what_an_installed_ops_symbol_tells(file, symbol, expected, project):
 
 @pytest.mark.parametrize(
     ("name", "expected"),
-    [("libtorch_cpu.so", "missing-library"), ("libown.so", "missing-definition")],
+    [
+        ("libtorch_cpu.so", "missing-library"),
+        ("libown.so", "missing-definition"),
+        ("libtorch_own.so", "missing-definition"),
+    ],
 )
 def test_symbol_that_a_linked_library_needs(name, expected, project):
     path = library(project.folder / name, "int vdLn(void); int f(void) { return vdLn(); }")
     project.write({"main.c": "int f(void); int main() { return f(); }"})
     assert codes(run("cc", "main.c", path, cwd=project.folder).text)[0] == expected
+
+
+@pytest.mark.parametrize("linker", ["bfd", "gold", "lld", "mold"])
+def test_archive_that_does_not_exist(linker, project, tool):
+    tool(f"ld.{linker}")
+    log = run("cc", f"-fuse-ld={linker}", "-Wl,build/libdemo.a", cwd=project.folder).text
+    assert codes(log) == ["missing-library"], log

@@ -23,7 +23,6 @@ from buildfix.diagnose.symbols.differences import Difference, difference
 from buildfix.diagnose.symbols.heuristics import ABI, VERSION
 from buildfix.diagnose.symbols.providers import Provider
 from buildfix.diagnose.symbols.report import undefined_symbols
-from buildfix.system.binary.identify import framework_named_in
 from buildfix.system.binary.names import Name
 
 SYMBOLS_CONSIDERED = 50
@@ -168,7 +167,9 @@ def _told_by_loader(
 
 def _belongs_to_framework(file: str) -> bool:
     package = file.rpartition("-packages/")[2].partition("/")[0]
-    return package in frameworks.known() or bool(framework_named_in([Path(file).name]))
+    stem, known = Path(file).name.partition(".")[0], frameworks.known()
+    patterns = filter(None, (each.own_libraries for each in known.values()))
+    return package in known or any(re.fullmatch(each, stem) for each in patterns)
 
 
 def _told_by_linker(line: str, codes: list[str]) -> list[str]:

@@ -135,12 +135,18 @@ SYMPTOMS = (
     Symptom("file not recognized: ", "", "unreadable-binary build-tool-missing"),
     Symptom("error adding symbols: ", "[Ff]ile in wrong format", "unreadable-binary"),
     Symptom("DSO missing from command line", "", "missing-library"),
-    Symptom(
-        "cannot find ",
-        r"(?:ld: |^)cannot find (?P<library>[\w./]\S*\.(?:a|so[\d.]*))\b",
-        "missing-library",
-        "the link names {library}, which does not exist.",
-        "Build or install that library first, or correct its path.",
+    *(
+        Symptom(
+            text,
+            pattern.format(library=r"(?P<library>[\w./]\S*\.(?:a|so[\d.]*))"),
+            "missing-library",
+            "the link names {library}, which does not exist.",
+            "Build or install that library first, or correct its path.",
+        )
+        for text, pattern in (
+            ("cannot find ", r"(?:ld(?:\.bfd)?: |^)cannot find {library}\b"),
+            ("cannot open ", r"ld: (?:error|fatal): cannot open {library}: No such"),
+        )
     ),
 )
 NOT_FOUND = r"(?:cannot find|unable to find library|library not found for) -l(?P<library>:?[^\s:]+)"
