@@ -241,3 +241,13 @@ def test_advice_for_a_source_in_c(source, advice, flags, project):
     command = ("gcc", "-std=c99", "-fsyntax-only", "op.c")
     assert advice in explained(run(*command, cwd=project.folder).text).findings[0].fix
     run(*command, *flags, cwd=project.folder).ok()
+
+
+@pytest.mark.parametrize(
+    "source", ["#include <absent_standard>", "consteval int f();", "int n = ;"]
+)
+def test_error_after_nvcc_has_dropped_the_standard(source, compiled):
+    warning = (
+        "nvcc warning : The -std=c++20 flag is not supported with the configured host compiler"
+    )
+    assert codes(f"{warning}\n{compiled(source)}") == [HOST, "cxx-standard-too-low"]

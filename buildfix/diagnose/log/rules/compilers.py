@@ -57,6 +57,9 @@ HIP_SOURCE = re.compile(r"(?:\.hip|_hip\.\w+)$|/rocm[\d.-]*/include/")
 ROCM = "rocm-unsupported"
 TAKE_ROCM_RELEASE = "Take a release or a fork of the package that supports ROCm."
 TAKE_NEWER_COMPILER = "Install a newer compiler, and name it with CC and CXX."
+STANDARD_IGNORED = re.compile(r"The (?P<option>-std=\S+) flag is not supported with the configured")
+OLD_HOST = "nvcc ignores {option}, since the host compiler is too old for it."
+TAKE_NEWER_HOST = f"{TAKE_NEWER_COMPILER} For CMake, set CUDAHOSTCXX too; give nvcc itself -ccbin."
 SOURCE_SUFFIX = r"\.(?:c|cc|cpp|cxx|cu)"
 CHANGED_IN_PYTHON = re.compile(
     r"(?:incomplete \w+|arguments to function)\b[^']*'[^']*?\b"
@@ -66,7 +69,21 @@ CHANGED_IN_PYTHON = re.compile(
 
 def _diagnostic(line: LogLine) -> ParsedMessage | None:
     match = DIAGNOSTIC.search(line.text)
-    return _cause(match, line) or ParsedMessage("compile") if match else None
+    if not match:
+        return None
+    parsed = _cause(match, line) or ParsedMessage("compile")
+    is_standard_header = parsed.kind == "header" and "." not in parsed.subject
+    may_need_standard = parsed.kind == "compile" or TOO_LOW in parsed.codes or is_standard_header
+    if may_need_standard and (ignored := STANDARD_IGNORED.search(line.before())):
+        message = OLD_HOST.format(**ignored.groupdict())
+        return ParsedMessage(
+            "plain",
+            [HOST, TOO_LOW],
+            message=message,
+            fix=TAKE_NEWER_HOST,
+            is_mended_by_install=False,
+        )
+    return parsed
 
 
 def _without_location(line: LogLine) -> ParsedMessage | None:
@@ -200,8 +217,8 @@ SYMPTOMS = (
         "not supported with the configured host",
         r"(?P<option>-std=\S+) (?P<harmless>flag)",
         f"{HOST} {TOO_LOW}",
-        "nvcc ignores {option}, since the host compiler is too old for it.",
-        TAKE_NEWER_COMPILER,
+        OLD_HOST,
+        TAKE_NEWER_HOST,
         is_mended_by_install=False,
     ),
     Symptom("-fopenmp'", "error: unsupported option", "openmp-unavailable"),
