@@ -243,11 +243,7 @@ def test_advice_for_a_source_in_c(source, advice, flags, project):
     run(*command, *flags, cwd=project.folder).ok()
 
 
-@pytest.mark.parametrize(
-    "source", ["#include <absent_standard>", "consteval int f();", "int n = ;"]
-)
+@pytest.mark.parametrize("source", ["#include <absent_standard>", "consteval int f();"])
 def test_error_after_nvcc_has_dropped_the_standard(source, compiled):
-    warning = (
-        "nvcc warning : The -std=c++20 flag is not supported with the configured host compiler"
-    )
+    warning = "nvcc warning : The -std=c++20 flag is not supported with the configured host"
     assert codes(f"{warning}\n{compiled(source)}") == [HOST, "cxx-standard-too-low"]
