@@ -178,6 +178,14 @@ SYMPTOMS = (
         "Add '{compiler}': [] to it.",
     ),
     Symptom("Ninja is required", "", "ninja-not-found"),
+    Symptom(
+        "Unknown CUDA arch",
+        r"arch \([^)]*,",
+        "cuda-arch-mismatch",
+        "TORCH_CUDA_ARCH_LIST has commas, which torch does not take.",
+        "Separate the architectures with semicolons: export TORCH_CUDA_ARCH_LIST='8.0;8.6'",
+        is_mended_by_install=False,
+    ),
     Symptom("Unknown CUDA arch", "", "cuda-arch-mismatch"),
     Symptom("compatible with the current PyTorch", "CUDA capability", "cuda-arch-mismatch"),
     Symptom(
@@ -215,7 +223,13 @@ SYMPTOMS = (
         "Install a CUDA build of torch.",
     ),
     Symptom("CUDA_HOME environment variable is not set", "", "cuda-not-found"),
-    Symptom('file provided by "Caffe2"', "", "framework-not-found framework-version-mismatch"),
+    Symptom(
+        'file provided by "Caffe2"',
+        "",
+        "framework-not-found framework-version-mismatch",
+        "CMake does not find Caffe2Config.cmake, which comes with torch.",
+        "Add the folder that torch.utils.cmake_prefix_path names to CMAKE_PREFIX_PATH.",
+    ),
     Symptom("Caffe2 uses CUDA but", "", "cuda-not-found"),
     Symptom("required version by CUDA", "", "host-compiler-unsupported"),
     Symptom(

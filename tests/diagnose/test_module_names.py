@@ -174,3 +174,8 @@ def test_import_error_that_a_test_runner_passes_on(project):
 )
 def test_absent_package_of_ops_may_need_no_build(package, expected, project):
     assert codes(python_says(f"import {package}", project.folder)) == expected
+
+
+def test_package_that_pip_installs_without_a_build(project):
+    first = explained(python_says("import deepspeed", project.folder)).findings[0]
+    assert first.fix == "Run: python -m pip install deepspeed"

@@ -159,3 +159,10 @@ def test_build_without_a_gpu_whose_traceback_was_cut(env, project):
     start, frame, rest = log.partition("in _jit_compile\n")
     cut = start + frame + rest[rest.index("IndexError") :]
     assert codes(cut) == codes(log) == ["cuda-arch-mismatch", "gpu-not-visible"]
+
+
+def test_architectures_with_commas(env):
+    ask = "from torch.utils.cpp_extension import _get_cuda_arch_flags as flags; flags()"
+    log = run(env("torch"), "-c", ask, TORCH_CUDA_ARCH_LIST="8.0,8.6").text
+    assert "semicolons" in explained(log).findings[0].fix
+    run(env("torch"), "-c", ask, TORCH_CUDA_ARCH_LIST="8.0;8.6").ok()

@@ -5,7 +5,7 @@ import zipfile
 from platform import machine
 
 import pytest
-from log_support import codes, pip_says
+from log_support import codes, explained, pip_says
 from support import run
 
 
@@ -69,3 +69,9 @@ def test_wheel_for_another_python_under_uv(width, project):
     path = wheel(project.folder, "demo", "cp27-cp27m-win32")
     log = uv_says(path, folder=project.folder, width=width)
     assert codes(log)[0] == "python-version-mismatch", log
+
+
+def test_package_with_wheels_only_for_other_pythons(project):
+    wheel(project.folder, "demo", f"cp38-cp38-linux_{machine()}")
+    first = explained(uv_says("demo", folder=project.folder, width="80")).findings[0]
+    assert first.code == "python-version-mismatch" and first.fix.startswith("Use a Python")

@@ -41,7 +41,10 @@ def changed_interface(text: str, source: str, line: LogLine) -> ParsedMessage | 
             message = f"the code was written for the {names[0]} of another {framework.name}."
             # The code may be for a later release as well as for an earlier one.
             codes = ["framework-version-mismatch", "removed-api"]
-            fix = "Take a release of the package for the installed framework, or change the call."
+            fix = (
+                "Take a release of the package for the installed framework. "
+                "If the code is your own, the call may simply be wrong."
+            )
             return ParsedMessage(CHANGED, codes, source, message=message, fix=fix)
     return None
 

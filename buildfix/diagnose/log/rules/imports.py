@@ -86,7 +86,8 @@ def _no_module(line: LogLine) -> ParsedMessage | None:
 def _absent_package(name: str) -> ParsedMessage:
     if name in EVERYDAY_MODULES:
         codes, message = [NOT_INSTALLED, NOT_BUILT], f"{name} is not installed for this Python."
-        return ParsedMessage("plain", codes, message=message, is_guess=True)
+        fix = f"Run: python -m pip install {name}"
+        return ParsedMessage("plain", codes, message=message, fix=fix, is_guess=True)
     message = f"{name} is not installed for this Python, perhaps since its build failed."
     fix = "Install it with `buildfix install`, from the sources that the project names."
     codes = [NOT_BUILT, NOT_INSTALLED]

@@ -55,8 +55,8 @@ def _no_release(line: LogLine) -> ParsedMessage | None:
         return ParsedMessage("plain", codes, message=message, fix=fix)
     message = f"the index has no {requirement} for this Python and platform."
     fix = (
-        "Check the name and the version. Many ops are on no index, "
-        "and must be installed from their repository."
+        "Check the name, the version, and which Pythons it has wheels for. "
+        "Many ops are on no index, and must be installed from their repository."
     )
     codes = ["package-not-found", *[OTHER_PYTHON] * ("different python version" in before)]
     return ParsedMessage("plain", codes, message=message, fix=fix, is_guess=True)
@@ -73,7 +73,10 @@ def _no_solution(line: LogLine) -> ParsedMessage | None:
     if re.search(r"hint: .*\b(?:was|were|is) disabled|Wheels are required", reasons):
         return None
     if "wheels with a matching Python" in reasons:
-        return wheel_tags.unfit_wheel(line)
+        message = "the package has neither a wheel for this Python nor sources."
+        fix = "Use a Python that it has wheels for, or install it from its repository."
+        codes = [OTHER_PYTHON, "unsupported-platform"]
+        return ParsedMessage("plain", codes, message=message, fix=fix)
     if re.search("(?:requires|not satisfy) Python", reasons):
         message, fix = REFUSES_PYTHON
         return ParsedMessage("plain", [OTHER_PYTHON], message=message, fix=fix)

@@ -22,7 +22,7 @@ def paragraph(line: LogLine) -> str:
     return " ".join((line.text + line.after(1500)).split())
 
 
-def unfit_wheel(line: LogLine) -> ParsedMessage:
+def _unfit_wheel(line: LogLine) -> ParsedMessage:
     text = paragraph(line)
     if too_new := _for_newer_glibc(text):
         return too_new
@@ -64,12 +64,12 @@ def _for_newer_glibc(text: str) -> ParsedMessage | None:
 
 def _refused_by_uv(line: LogLine) -> ParsedMessage | None:
     is_unfit = "is incompatible with the current platform" in paragraph(line)[:1000]
-    return unfit_wheel(line) if is_unfit else None
+    return _unfit_wheel(line) if is_unfit else None
 
 
 RULES = (
-    Rule("is not a supported wheel", unfit_wheel),
-    Rule("is incompatible with the current platform", unfit_wheel),
+    Rule("is not a supported wheel", _unfit_wheel),
+    Rule("is incompatible with the current platform", _unfit_wheel),
     Rule("Failed to determine installation", _refused_by_uv),
     Rule("wheel for the current platform", no_wheel_for_platform),
 )
