@@ -265,7 +265,7 @@ class Torch(Framework):
     symbol_causes = {  # noqa: RUF012
         "pybind11::|THP": "missing-library framework-version-mismatch",
         r"TensorBase::\w*data_ptr<": "symbol-not-exported",
-        "SmallVectorBase<": "framework-version-mismatch missing-library",
+        "SmallVectorBase<|TypeMeta::_typeMetaData": "framework-version-mismatch missing-library",
     }
     header_folders = ("ATen", "c10", "caffe2", "torch")
     main_headers = r"torch/(extension|torch|script|all|types|library|python)\.h|ATen/ATen\.h"

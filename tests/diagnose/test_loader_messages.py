@@ -83,3 +83,21 @@ def test_archive_that_does_not_exist(linker, project, tool):
     tool(f"ld.{linker}")
     log = run("cc", f"-fuse-ld={linker}", "-Wl,build/libdemo.a", cwd=project.folder).text
     assert codes(log) == ["missing-library"], log
+
+
+def test_symbol_with_a_version_that_another_copy_lacks(project):
+    project.write(
+        {
+            "map": "DEMO_1 { global: *; };",
+            "dep.c": "int f, g;",
+            "op.c": "extern int f; int* p = &f;",
+        }
+    )
+    build = ("cc", "-shared", "-fPIC", "-o")
+    dependency = (*build, "libdep.so", "dep.c", "-Wl,--version-script=map")
+    run(*dependency, cwd=project.folder).ok()
+    run(*build, "op.so", "op.c", "./libdep.so", cwd=project.folder).ok()
+    project.write({"dep.c": "int g;"})
+    run(*dependency, cwd=project.folder).ok()
+    log = python_says("import ctypes; ctypes.CDLL('./op.so')", project.folder)
+    assert codes(log) == ["library-shadowed", "library-version-mismatch"], log

@@ -59,6 +59,7 @@ def test_symbol_whose_underscores_became_italics(project):
     library(project.folder / "op.so", f"extern int {symbol}; int* used = &{symbol};")
     log = python_says("import ctypes; ctypes.CDLL('./op.so')", project.folder)
     assert explained(log.replace(symbol, symbol.strip("_"))) == explained(log)
+    assert explained(log.replace(": _Z", "_: Z")) == explained(log)
 
 
 def test_shell_scripts_complaint_is_no_header(project):

@@ -56,7 +56,7 @@ def _by_name(root: LoggedMessage, framework: str | None, evidence: list[str]) ->
     other = VERSION if framework else version_cause(name)
     for_cuda = ["cuda-version-mismatch"] * bool(framework and re.search("cuda|gpu", name))
     # A system's libraries have a version in their names, and an op's own have none.
-    is_library = Path(name).name.startswith("lib")
+    is_library = Path(name).name.startswith("lib") or ".framework/" in name
     other = (other or NOT_BUILT * name.endswith(".so")) if is_library else NOT_BUILT
     codes = [NOT_FOUND, *([other] if other and name not in DRIVER_LIBRARIES else [])]
     codes += ["gpu-not-visible"] * (name in DRIVER_LIBRARIES)

@@ -28,7 +28,14 @@ def _undefined(file: str, symbol: str, version: str = "") -> ParsedMessage:
         symbol = "_" + re.sub(r"(S\d?)$", r"\1_", symbol)
     if SANITIZER_SYMBOL.match(symbol):
         return ParsedMessage("plain", ["sanitizer-not-preloaded"], file=file)
-    return lacking_version(version, file) or ParsedMessage("symbol", subject=symbol, file=file)
+    if lacking := lacking_version(version, file):
+        return lacking
+    # The linker took the version from a library that had the symbol.
+    if version and not symbol.startswith("_Z"):
+        message = f"the loader took another copy of the library that has {symbol}."
+        codes = ["library-shadowed", "library-version-mismatch"]
+        return ParsedMessage("plain", codes, file=file, message=message)
+    return ParsedMessage("symbol", subject=symbol, file=file)
 
 
 def _undefined_on_macos(file: str, symbol: str) -> ParsedMessage:
@@ -185,7 +192,7 @@ RULES = (
     rule(
         "ndefined symbol",
         rf"^(?!.*(?:ld|mold|ld\.\w+): (?:error|warning))(?:.*?{FILE}: "
-        rf"|.*?)[Uu]ndefined symbol: *{SYMBOL}(?:, version (?P<version>\S+))?",
+        rf"|.*?)[Uu]ndefined symbol_?: *{SYMBOL}(?:, version (?P<version>\S+))?",
         _undefined,
     ),
     # A terminal may break the line before a long symbol.
