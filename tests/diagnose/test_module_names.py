@@ -179,3 +179,10 @@ def test_absent_package_of_ops_may_need_no_build(package, expected, project):
 def test_package_that_pip_installs_without_a_build(project):
     first = explained(python_says("import deepspeed", project.folder)).findings[0]
     assert first.fix == "Run: python -m pip install deepspeed"
+
+
+@pytest.mark.parametrize("name", ["C", "cpu", "gpu"])
+def test_short_name_of_a_compiled_part(name, project):
+    project.write({"demo/__init__.py": f"from demo import {name}"})
+    log = python_says("import demo", project.folder)
+    assert codes(log)[:2] == ["extension-not-built", "source-tree-shadows-package"]

@@ -9,7 +9,7 @@ from buildfix import frameworks
 from buildfix.diagnose.log.rules.op_packages import is_op_package
 
 COMPILED_NAME = re.compile(
-    r"_+C(?:XX|_\w+)?|_+(?:ext|backend|native|kernels?|ops|lib|cpp)\w*|lib\w+_\w+|(?:cython|cpp)_\w+|csrc|fused(?:_\w+)?"
+    r"C|_+C(?:XX|_\w+)?|_+(?:ext|backend|native|kernels?|ops|lib|cpp)\w*|lib\w+_\w+|(?:cython|cpp)_\w+|csrc|fused(?:_\w+)?"
     r"|ext|c_?(?:lib|ext|ops)|gen_\w+_ops?"
     r"|(?i:\w*(?:cuda|_gpu|_cpu|cpp|_cc|_ext|_extension|_kernels?|_plugin|_backends?|_bindings?|_c|_cu|_so)(?:_\w+)?)|\w+Backend"
 )
@@ -25,7 +25,7 @@ KERNEL_WORDS = re.compile(
 """What ops compute. A module with such a word in its name most often has to be compiled."""
 FOLDER_OF_OPS = re.compile(
     r"\.(?:_ext|cuda|csrc|ops|kernels|lib)\.\w+$|^ops\.\w+_ops?$|\._[A-Z]+$"
-    r"|\.(?:_ext|build|bindings)\b|\.(?:cuda|lib)$|(?:^|\.)(?:cpp_\w+|csrc)\.\w"
+    r"|\.(?:_ext|build|bindings)\b|\.(?:cuda|lib|[cg]pu)$|(?:^|\.)(?:cpp_\w+|csrc)\.\w"
 )
 VENDORED_MODULE = re.compile(
     r"(?i)(?:^|\.)(?:(?:thi|3)rd_?party|external|submodules|dependencies)\.\w"
