@@ -177,6 +177,15 @@ SYMPTOMS = (
         "the setup.py's extra_compile_args has no key '{compiler}', which this torch needs.",
         "Add '{compiler}': [] to it.",
     ),
+    Symptom(
+        "no match for 'operator",
+        r"operator(?:[-+*/%]|[<>]=?|[=!]=)' \(operand types are '(?:const )?at::Tensor' and "
+        r"'(?:const )?at::Tensor'",
+        "missing-include",
+        "the source uses a tensor's operators, but does not include their header.",
+        "Add #include <ATen/TensorOperators.h> to it.",
+        is_mended_by_install=False,
+    ),
     Symptom("Ninja is required", "", "ninja-not-found"),
     Symptom(
         "Unknown CUDA arch",

@@ -247,3 +247,23 @@ def test_advice_for_a_source_in_c(source, advice, flags, project):
 def test_error_after_nvcc_has_dropped_the_standard(source, compiled):
     warning = "nvcc warning : The -std=c++20 flag is not supported with the configured host"
     assert codes(f"{warning}\n{compiled(source)}") == [HOST, "cxx-standard-too-low"]
+
+
+def test_operator_of_tensors_without_its_header(project):
+    project.write({"op.cc": "namespace at { struct Tensor {}; }\nvoid f(at::Tensor x) { x - x; }"})
+    log = run("g++", "-fsyntax-only", "op.cc", cwd=project.folder).text
+    assert "<ATen/TensorOperators.h>" in explained(log).findings[0].fix
+
+
+def test_header_that_asks_for_a_newer_microsoft_compiler(compiled):
+    assert codes(compiled("#error demo needs MSVC 2019 or newer")) == [HOST]
+
+
+@pytest.mark.parametrize("macro", ["N 4", "small char"])
+def test_macro_that_breaks_a_frameworks_header_under_nvcc(macro, conda, project):
+    header = "template <int N> struct A { A(bool small, int n) {} };"
+    project.write({FRAMEWORK_HEADER: header, "op.cu": f"#define {macro}\n#include <c10/util.h>"})
+    folder = project.folder / "site-packages/torch/include"
+    nvcc = conda("cuda-12.9") / "bin/nvcc"
+    log = run(nvcc, "-c", f"-I{folder}", "op.cu", cwd=project.folder).text
+    assert "util.h(1): error" in log and codes(log) == [], log

@@ -21,7 +21,8 @@ CONVERSION = re.compile(
 )
 MISREAD_BRACKETS = re.compile(
     r"expected primary-expression before '(\w+|>)'.*\n.*\.data(?:_ptr)?<(?:\w+(?=>))?\1"
-    r"|type name is not allowed(?s:.*)pointer to a bound function"
+    r"|(?=(?s:.*)type name is not allowed)(?=(?s:.*)pointer to a bound function)"
+    r"(?:type name is not|expected an expression|a pointer to a bound)"
 )
 
 

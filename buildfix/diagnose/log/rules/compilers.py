@@ -199,6 +199,14 @@ SYMPTOMS = (
         is_mended_by_install=False,
     ),
     Symptom(
+        "internal compiler error: in ",
+        "",
+        HOST,
+        "the compiler has a bug that this source sets off.",
+        "Build with another release of the compiler, and name it with CC and CXX.",
+        is_mended_by_install=False,
+    ),
+    Symptom(
         "too old version of",
         r"error.* of (?:GCC|Clang)",
         f"{HOST} {TOO_LOW}",

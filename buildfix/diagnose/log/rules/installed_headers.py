@@ -37,6 +37,8 @@ MISTAKE_BEFORE_INCLUDE = re.compile(
     r"\A'?namespace.*(?:not allowed here|can only be defined)|\A.*(?:of C function|C\S* linkage)"
     r"|\A.*specialization of .*(?:different namespace|not in a namespace enclosing)"
     r"|\A(?:'hash' is not a class template|no template named 'hash')"
+    # nvcc quotes the line with its macros expanded, so a number or a type stands for a name.
+    r"|\A.*\n.*\b(?:int|size_t|unsigned|typename|bool) (?:\d+|char)\b"
     r'|\Aexpected a ";"\nnamespace|\.(?:cc|cpp|cxx|cu):[\d:]+ note: expanded from macro'
 )
 """What an open brace, a lost semicolon or a macro before the #include does to a header."""

@@ -178,7 +178,9 @@ TOPICS = (
         "Use a Python that it accepts, or take another release of it.",
     ),
     Topic("compiler-not-found", (rf"{_absent(COMPILER)}(?!\W{{0,4}}\d)",)),
-    Topic("host-compiler-unsupported", (r"(?:gcc|g\+\+)\D{0,25}\d", f"{TOO_OLD}|support")),
+    Topic(
+        "host-compiler-unsupported", (r"(?:gcc|g\+\+|msvc|clang)\D{0,25}\d", f"{TOO_OLD}|support")
+    ),
     Topic(
         "cudnn-mismatch",
         (r"cudnn\D{0,12}\d", TOO_OLD),
