@@ -53,11 +53,14 @@ SYMPTOMS = (
     Symptom("No registered '", "' OpKernel for", NO_KERNEL),
     Symptom("in defined operations", r"No op named \w+ in", "registration-dropped"),
     Symptom("Check failed: ref_.load() == 0", "", "ndebug-mismatch"),
-    Symptom(
-        "unresolved custom op",
-        r"custom op: (?P<op>\w+)",
-        "registration-dropped",
-        "{op} is not registered with TensorFlow Lite, which needs a kernel of its own.",
+    *(
+        Symptom(
+            text,
+            r"custom op(?:: | for name ')(?P<op>\w+)",
+            "registration-dropped",
+            "{op} is not registered with TensorFlow Lite, which needs a kernel of its own.",
+        )
+        for text in ("unresolved custom op", "find custom op")
     ),
     Symptom("Could not find device for node", "", "registration-dropped"),
     Symptom("Could not find valid device for node", "", NO_KERNEL),

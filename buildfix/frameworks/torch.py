@@ -178,7 +178,7 @@ SYMPTOMS = (
         "Add '{compiler}': [] to it.",
     ),
     Symptom(
-        "no match for 'operator",
+        "no match for ",
         r"operator(?:[-+*/%]|[<>]=?|[=!]=)' \(operand types are '(?:const )?at::Tensor' and "
         r"'(?:const )?at::Tensor'",
         "missing-include",

@@ -140,3 +140,18 @@ def test_folder_that_an_imported_target_could_not_find(project):
     project.write({"CMakeLists.txt": lists, "a.c": ""})
     log = run("cmake", "-GNinja", "-B", "b", cwd=project.folder).text
     assert codes(log)[0] == "header-not-found", log
+
+
+def test_build_folder_whose_ninja_is_gone(project, tool):
+    project.write({"CMakeLists.txt": "cmake_minimum_required(VERSION 3.24)\nproject(op NONE)"})
+    ninja = project.folder / "ninja"
+    ninja.symlink_to(tool("ninja"))
+    configure = (tool("cmake"), "-GNinja", "-B", "build")
+    run(*configure, f"-DCMAKE_MAKE_PROGRAM={ninja}", cwd=project.folder).ok()
+    ninja.unlink()
+    assert codes(run(*configure, cwd=project.folder).text)[0] == "ninja-not-found"
+
+
+def test_source_folder_that_the_shell_split(project, tool):
+    log = run(tool("cmake"), "my", "op", cwd=project.folder).text
+    assert codes(log)[0] == "unsupported-path", log

@@ -77,7 +77,7 @@ def test_release_that_is_not_among_the_files(requirement, project):
 
 def test_editable_folder_that_is_absent(project):
     log = pip_says("-e", "absent", folder=project.folder)
-    assert codes(log) == ["package-not-found", "submodule-missing"], log
+    assert codes(log) == ["package-not-found", "submodule-missing", "invalid-usage"], log
 
 
 def test_archive_lacks_a_file_that_its_build_reads(env, project):

@@ -29,13 +29,15 @@ FAILURES = {
     ],
     "python-version-mismatch": ["ModuleNotFoundError: No module named 'imp'"],
     "install-failed": [
+        "ERROR: Requested demo==1+cu1 from demo.whl has different version in metadata: '1'",
         "error: externally-managed-environment",
         "git@example.org: Permission denied (publickey).",
         "error: Could not find suitable distribution for Requirement.parse('demo')",
         "fatal: unable to access 'https://example.org/op.git/': Could not resolve host",
     ],
     "library-not-found": [
-        "RuntimeError: The third-party dynamic library (libcudnn.so) that Paddle depends on is not"
+        "OSError: dlopen(op.so, 6): Library not loaded: /System/Demo.framework/Demo",
+        "RuntimeError: The third-party dynamic library (libcudnn.so) that Paddle depends on is not",
     ],
     "gpu-not-visible": ["RuntimeError: No GPUs found.", "RuntimeError: CUDA error: 100"],
     "cxx-standard-too-low": [
@@ -51,6 +53,7 @@ FAILURES = {
         "ImportError: cannot import name 'gen_demo_ops'",
     ],
     "host-compiler-unsupported": [
+        "op.cu:6:3: internal compiler error: in tsubst, at cp/pt.c:1",
         '#error "This is a too old version of GCC."',
         "a.tcc:1:1: error: cannot call member function '_M_set_sharable()' without object",
         r"C:\site-packages\torch\include\a.h(1): error: expected a type specifier",
@@ -101,6 +104,7 @@ FAILURES = {
     ],
     "package-not-found": ["PackagesNotFoundError: demo"],
     "cuda-version-mismatch": [
+        "RuntimeError: binary not found at /demo/libdemo_cuda130.so",
         'op.cu(1): error: namespace "cooperative_groups" has no member "scan"',
         "RuntimeError: CUDA error code 35",
         "ImportError: Undefined symbol: __cudaPopCallConfiguration",
@@ -159,6 +163,7 @@ FAILURES = {
         "BuildError: Build backend raised error: Module 'torch' is missing",
     ],
     "registration-dropped": [
+        "ValueError: Didn't find custom op for name 'Demo' with version 1",
         "ValueError: No op named Demo in defined operations.",
         "NotImplementedError: MLIR translation rule for primitive 'a' not found for platform cuda",
         "RuntimeError: Unknown builtin op: demo::ping.",
@@ -167,6 +172,7 @@ FAILURES = {
         "UnimplementedError: File system scheme 's3' not implemented",
         "RuntimeError: (NotFound) The kernel `demo` is not registered.",
     ],
+    "invalid-usage": ["zsh: no matches found: demo[cuda]"],
     "cxx11-abi-mismatch": [
         "ImportError: /op.so: undefiniertes Symbol: _ZN3c105ErrorC1ESs\nand one more line",
         LOAD_ERROR.replace("./", "/warning/"),

@@ -109,6 +109,13 @@ SYMPTOMS = (
         "CMake found no {target} in the toolkit.",
         "Check that the project calls find_package(CUDAToolkit), and that the toolkit has it.",
     ),
+    Symptom(
+        "ninja' '--version'",
+        r"'(?P<program>[^']+)' '--version'\n+failed with:\n+(?i:no such file)",
+        "ninja-not-found build-tool-missing",
+        "the build folder remembers {program}, which is gone.",
+        "Delete the build folder. With --no-build-isolation, pip keeps Ninja in one place.",
+    ),
     Symptom("Python config failure", "", "python-not-found python-headers-missing"),
     Symptom("two conflicting CUDA installs", "", "cuda-version-mismatch"),
     Symptom(

@@ -140,6 +140,20 @@ SYMPTOMS = (
         "that address gives a web page, and not a package.",
         "For a repository, put git+ before its address.",
     ),
+    Symptom(
+        "has different version in metadata",
+        "",
+        "install-failed package-not-found",
+        "pip refuses the file, since its name and its metadata give different versions.",
+        "Take another release, or install the package from its repository.",
+    ),
+    Symptom(
+        "no matches found: ",
+        r"zsh\S*: no matches found: \S+\[",
+        "invalid-usage",
+        "zsh took the brackets for a pattern of files, and did not start the command.",
+        "Put the requirement in single quotes.",
+    ),
     Symptom("PackagesNotFoundError: ", "", "package-not-found"),
     Symptom(
         "ResolvePackageNotFound",
@@ -171,8 +185,9 @@ SYMPTOMS = (
     Symptom(
         "is not a valid editable requirement",
         "",
-        "package-not-found submodule-missing",
-        *NO_FOLDER,
+        "package-not-found submodule-missing invalid-usage",
+        NO_FOLDER[0],
+        f"{NO_FOLDER[1]} To install a package by its name, leave out -e.",
     ),
     Symptom(
         "It looks like a path",

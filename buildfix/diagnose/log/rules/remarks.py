@@ -19,7 +19,7 @@ MISSING_TOOL = ("cuda-not-found", "build-isolation", "framework-not-found")
 MISMATCH_WORDS = ("compiled its", "but detected")
 """A remark that names the framework's version reports a mismatch only if it has one of these."""
 TRIGGERS = (
-    *("not compiled", "not buil", "not been ", "without CUDA", "not installed"),
+    *("not compiled", "not buil", "not been ", "without CUDA", "without GPU", "not installed"),
     *("not available", "not found", "not find", "not load", "not import", "not be "),
     *("to import", "to load", "be built", "be compiled"),
     *("No CUDA toolkit", "Warning: ", "lease install", "alling back"),

@@ -27,6 +27,14 @@ def _split_path(line: LogLine) -> ParsedMessage | None:
     return ParsedMessage("plain", ["unsupported-path"], message=message, fix=fix)
 
 
+def _split_for_cmake(line: LogLine) -> ParsedMessage | None:
+    if "does not exist" not in line.text or "Ignoring extra path" not in line.before(600):
+        return None
+    fix = "Put the path in double quotes, or use a folder whose path holds no space."
+    codes = ["unsupported-path", "invalid-usage"]
+    return ParsedMessage("plain", codes, message="CMake got a path in two parts.", fix=fix)
+
+
 GUESSES = (
     Symptom("expected build command name", "build.ninja:", "unsupported-path"),
     Symptom(
@@ -47,5 +55,6 @@ GUESSES = (
 
 RULES = (
     *(Rule(each, _split_path) for each in ("No such file", "no such file")),
+    Rule("The source directory", _split_for_cmake),
     *map(guess_rule, GUESSES),
 )

@@ -142,6 +142,12 @@ TOPICS = (
     ),
     Topic("cuda-version-mismatch", ("cuda", "version", DIFFERS)),
     Topic(
+        "cuda-version-mismatch extension-not-built",
+        (r"(?P<thing>\w+_cuda\d{3}\.(?:so|dll))\b", "not found"),
+        "the package has a build for each CUDA, but no {thing}.",
+        "Take a later release of the package, or a framework for a CUDA that it has.",
+    ),
+    Topic(
         f"{ARCH} gpu-not-visible",
         (r"(?:specify|set) .{0,60}(?:gpu|cuda).arch|unknown compute capability\.",),
         "the build found no GPU, and so has no architecture to compile for.",
@@ -272,7 +278,7 @@ TOPICS = (
         ),
     ),
     Topic(
-        "gpu-code-missing cuda-not-found",
+        "gpu-code-missing cuda-not-found gpu-not-visible",
         (
             r"(?:re-?|not |n't )(?:been )?(?:buil[dt]|compile|install).{0,40}with (?:cuda|gpu)"
             r"|(?:buil[dt]|compiled|installed) (?:without (?:cuda|gpu)|with (?:cpu.only|only cpu))"
