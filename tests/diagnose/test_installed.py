@@ -159,3 +159,33 @@ def test_no_false_alarm_on_an_environment_as_installed(name, env):
 )
 def test_wrong_usage(arguments, words):
     buildfix("check", *arguments, "--python", sys.executable).fails(words, status=2)
+
+
+def test_package_that_publishes_no_sources(env, venv):
+    python = venv(env("jax"))
+    install(python, "tensorflow_text", {"text/op.so": FOR_OTHER_PYTHON}, requires=["jax>=0.1"])
+    origin = {"url": "https://host/ao.git", "vcs_info": {"vcs": "git"}}
+    install(python, "torchao", {"ao/op.so": FOR_OTHER_PYTHON}, origin=origin)
+    assert {name: each["command"] for name, each in checked(python).items()} == {
+        "tensorflow_text": "python -m pip install -U tensorflow_text jax==0.10.2",
+        "torchao": "buildfix install git+https://host/ao.git",
+    }
+
+
+def test_wheel_for_cuda_beside_a_torch_for_the_cpu(env, venv, tmp_path):
+    python = venv(env("torch"))
+    for name in ("libcudart.so.1", "libc10_cuda.so"):
+        library(tmp_path / name, HELPER)
+    flags = (f"-L{tmp_path}", "-Wl,--no-as-needed", "-l:libcudart.so.1", "-lc10_cuda")
+    op = library(site_packages(python) / "vision/op.so", "int op;", *flags)
+    record(python, "torchvision", [op], requires=["torch==2.5.1"])
+    result = buildfix("check", "--installed", "torchvision", "--python", python)
+    result.fails("cuda-version-mismatch", "from the index that torch came from", status=1)
+
+
+def test_package_that_leaves_its_ops_out_on_purpose(env, venv, tmp_path):
+    python = venv(env("jax"))
+    install(python, "mmcv-lite", {"mmcv/__init__.py": "import mmcv._ext"}, version="2.2.0")
+    (tmp_path / "log").write_text(run(python, "-c", "import mmcv").text)
+    result = buildfix("explain", tmp_path / "log", BUILDFIX_PYTHON=python)
+    result.says("python -m pip uninstall -y mmcv-lite && buildfix install mmcv==2.2.0")

@@ -66,8 +66,7 @@ def _about_file(finding: Finding, file: str, machine: LocalMachine) -> Finding |
         required = (x for x in frameworks.known() if reinstall.framework_requirements(package, x))
         process = next(filter(None, map(machine.process, required)), None)
         facts = process.facts if process else None
-        command = reinstall.mending_command(finding, package, facts, machine.named_python)
-        return for_installer(finding, f"{package.name} {package.version}", command)
+        return reinstall.advice(finding, package, facts, machine.named_python)[0]
     if not in_site:
         return None
     # A module's name need not be its package's, and installing a guessed name is not safe.

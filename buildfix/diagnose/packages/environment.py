@@ -23,6 +23,8 @@ from buildfix.system.binary.identify import open_library
 from buildfix.system.binary.library import SharedLibrary, shared_library
 from buildfix.system.installed_packages import Package, installed_packages, normalised
 
+NOT_FOUND = "library-not-found"
+
 
 @dataclass
 class CheckedPackage:
@@ -84,9 +86,7 @@ class EnvironmentChecker:
             # A leftover build for another Python fails too, but is not the one that is imported.
             cause = failures[min(failures, key=self._is_for_other_python)]
             python = self._installed.named_python
-            result.command = reinstall.mending_command(cause, package, result.facts, python)
-            owner = f"{package.name} {package.version}"
-            result.finding = reinstall.for_installer(cause, owner, result.command)
+            result.finding, result.command = reinstall.advice(cause, package, result.facts, python)
         return result
 
     def _is_for_other_python(self, path: Path) -> bool:
@@ -117,7 +117,10 @@ class EnvironmentChecker:
         except BuildfixError as error:
             findings = list(error.findings)
         if errors := [each for each in findings if each.is_error]:
-            return _needs_cuda_build(op, errors[0], process) or errors[0]
+            # A build for another release or for CUDA lacks libraries too, but that only follows.
+            mismatches = (each for each in errors if each.code.endswith("version-mismatch"))
+            first = next(mismatches, errors[0]) if errors[0].code == NOT_FOUND else errors[0]
+            return _needs_cuda_build(op, first, process) or first
         # The tag in a file's name matters only to Python's import, which needs an init function.
         if self._is_for_other_python(op.library.path) and init_functions(op.library):
             message = f"{op.library.name} was built for another Python."

@@ -12,7 +12,7 @@ from packaging.version import InvalidVersion, Version
 
 from buildfix import frameworks
 from buildfix.core.model import Facts, Finding
-from buildfix.system.installed_packages import Package, path_of_url
+from buildfix.system.installed_packages import Package, normalised, path_of_url
 
 NAME = r"[A-Za-z0-9](?:[\w.-]{0,98}[A-Za-z0-9])?"
 MENDED_BY_REBUILDING = {
@@ -21,6 +21,13 @@ MENDED_BY_REBUILDING = {
     *("cuda-version-mismatch", "cuda-arch-mismatch", "runtime-too-old", "extension-not-built"),
     *("symbol-not-exported", "unreadable-binary"),
 }
+WITHOUT_SOURCES = {
+    *("torchvision", "torchaudio", "torchtext", "torchcodec", "torchao"),
+    *("fbgemm-gpu", "fbgemm-gpu-cpu", "tensorflow-text", "tensorflow-addons", "tensorflow-io"),
+}
+"""Popular packages that publish only wheels, so that `buildfix install` cannot fetch them."""
+WITHOUT_OPS = {"mmcv-lite": "mmcv"}
+"""Maps a package that leaves out the ops on purpose to the one that has them."""
 OLD_DRIVER = re.compile(r"(?:NVIDIA|the|machine's) driver ")
 
 
@@ -96,21 +103,62 @@ def is_mended_by_rebuilding(finding: Finding) -> bool:
     return finding.code in MENDED_BY_REBUILDING and not is_of_driver
 
 
-def mending_command(
+def advice(
     finding: Finding, package: Package, facts: Facts | None, python: str | None = None
-) -> str | None:
-    """`python` is the interpreter to name, if the reader had to name it too."""
+) -> tuple[Finding, str | None]:
+    """The finding as the package's user should read it, and the command that mends the package.
+
+    `python` is the interpreter to name, if the reader had to name it too.
+    """
     if not is_mended_by_rebuilding(finding):
-        return None
+        command = None
+    elif normalised(package.name) in WITHOUT_SOURCES and _is_from_index(package):
+        finding, command = _other_wheel(finding, package, facts, python)
+    elif whole := WITHOUT_OPS.get(normalised(package.name)):
+        install = install_command(release_spec(whole, package.version), python)
+        command = f"{_pip(python, 'uninstall', '-y', package.name)} && {install}"
+    else:
+        command = _rebuild_command(package, facts, python)
+    return for_installer(finding, f"{package.name} {package.version}", command), command
+
+
+def _is_from_index(package: Package) -> bool:
+    return source_spec(package) == release_spec(package.name, package.version)
+
+
+def _other_wheel(
+    finding: Finding, package: Package, facts: Facts | None, python: str | None
+) -> tuple[Finding, str | None]:
+    note = "it publishes no sources; if it has no later release, only an earlier framework fits"
+    finding = replace(finding, evidence=[*finding.evidence, note])
+    # The usual index has only the wheels for CUDA.
+    if facts and facts.version.endswith("+cpu"):
+        fix = f"Install the {package.name} for {facts} from the index that {facts.name} came from."
+        return replace(finding, fix=fix), None
+    return finding, _upgrade_command(package, facts, python)
+
+
+def _rebuild_command(package: Package, facts: Facts | None, python: str | None) -> str | None:
     spec = source_spec(package)
-    requirement = unmet_requirement(package, facts) if facts else None
-    if not (spec and facts and requirement):
+    if not (spec and facts and unmet_requirement(package, facts)):
         return install_command(spec, python) if spec else None
     if package.checkout or "vcs_info" in package.origin or not release_spec(package.name):
         return install_command([*spec, "--no-deps"], python)
-    # Such a package has a release for each of the framework's, and pip finds the one that fits.
-    pinned = release_spec(requirement.name, facts.version)
-    return shlex.join([python or "python", "-m", "pip", "install", "-U", package.name, *pinned])
+    return _upgrade_command(package, facts, python)
+
+
+def _upgrade_command(package: Package, facts: Facts | None, python: str | None) -> str:
+    """For a package with a release for each of the framework's. pip finds the one that fits."""
+    pinned = []
+    if facts and (required := framework_requirements(package, facts.name)):
+        pinned = release_spec(
+            (unmet_requirement(package, facts) or required[0]).name, facts.version
+        )
+    return _pip(python, "install", "-U", package.name, *pinned)
+
+
+def _pip(python: str | None, *arguments: str) -> str:
+    return shlex.join([python or "python", "-m", "pip", *arguments])
 
 
 def for_installer(finding: Finding, package: str, command: str | None) -> Finding:
