@@ -233,11 +233,13 @@ def test_command_that_has_no_folder_of_headers(project, tool):
     ("source", "advice", "flags"),
     [
         ("uint32_t n;", "<stdint.h>", ["-include", "stdint.h"]),
+        ('#include "op.h"', "<stdint.h>", ["-include", "stdint.h"]),
+        ("void f() { bool b; }", "<stdbool.h>", ["-include", "stdbool.h"]),
         ("#include <math.h>\ndouble d = M_PI;", "_DEFAULT_SOURCE", ["-D_DEFAULT_SOURCE"]),
     ],
 )
 def test_advice_for_a_source_in_c(source, advice, flags, project):
-    project.write({"op.c": source})
+    project.write({"op.c": source, "op.h": "uint32_t n;"})
     command = ("gcc", "-std=c99", "-fsyntax-only", "op.c")
     assert advice in explained(run(*command, cwd=project.folder).text).findings[0].fix
     run(*command, *flags, cwd=project.folder).ok()
@@ -267,3 +269,16 @@ def test_macro_that_breaks_a_frameworks_header_under_nvcc(macro, conda, project)
     nvcc = conda("cuda-12.9") / "bin/nvcc"
     log = run(nvcc, "-c", f"-I{folder}", "op.cu", cwd=project.folder).text
     assert "util.h(1): error" in log and codes(log) == [], log
+
+
+@pytest.mark.parametrize("source", ["#include <Absent/Dense>", "int n = ;"])
+def test_error_that_the_dropped_standard_does_not_explain(source, compiled):
+    warning = "nvcc warning : The -std=c++20 flag is not supported with the configured host"
+    log = compiled(source)
+    assert codes(f"{warning}\n{log}") == codes(log)
+
+
+def test_output_that_gold_cannot_write_is_no_header(project):
+    project.write({"op.c": ""})
+    log = run("cc", "-shared", "-fuse-ld=gold", "op.c", "-o", "absent/op.so", cwd=project.folder)
+    assert "absent/op.so" in log.text and codes(log.text) == []

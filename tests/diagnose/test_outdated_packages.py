@@ -131,14 +131,17 @@ def test_usage_of_pip_is_no_request_to_install(project):
     assert codes(pip_says("--no-such-thing", folder=project.folder)) == []
 
 
-def test_compiled_module_in_a_zipped_egg(project):
-    egg = project.folder / "demo-1-py3.egg"
+@pytest.mark.parametrize(("module", "is_in_egg"), [("demo._C", True), ("other_cuda", False)])
+def test_compiled_module_in_a_zipped_egg(module, is_in_egg, project):
+    op = library(project.folder / "site-packages/op.so", "int op;")
+    egg = op.with_name("demo-1-py3.egg")
     with zipfile.ZipFile(egg, "w") as archive:
-        archive.writestr("demo/__init__.py", "import demo._C")
-        archive.write(library(project.folder / "op.so", "int op;"), "demo/_C.so")
+        archive.writestr("demo/__init__.py", f"import {module}")
+        archive.write(op, "demo/_C.so")
     log = python_says(f"import sys; sys.path.append('{egg}'); import demo", project.folder)
-    (finding,) = explained(log, project.folder).findings
-    assert f"{egg} is an archive" in finding.message
+    first = explained(log, project.folder).findings[0]
+    assert (f"{egg} is an archive" in first.message) == is_in_egg
+    assert "--installed" not in first.fix
 
 
 def test_checkout_of_torch_itself(env, project):

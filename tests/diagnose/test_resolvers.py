@@ -9,11 +9,11 @@ from log_support import codes, explained, pip_says
 from support import run
 
 
-def wheel(folder, name, tag="py3-none-any", fields=""):
-    path = folder / f"{name}-1-{tag}.whl"
+def wheel(folder, name, tag="py3-none-any", fields="", version=1):
+    path = folder / f"{name}-{version}-{tag}.whl"
     with zipfile.ZipFile(path, "w") as archive:
-        metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n{fields}"
-        archive.writestr(f"{name}-1.dist-info/METADATA", metadata)
+        metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{fields}"
+        archive.writestr(f"{name}-{version}.dist-info/METADATA", metadata)
     return path
 
 
@@ -75,3 +75,18 @@ def test_package_with_wheels_only_for_other_pythons(project):
     wheel(project.folder, "demo", f"cp38-cp38-linux_{machine()}")
     first = explained(uv_says("demo", folder=project.folder, width="80")).findings[0]
     assert first.code == "python-version-mismatch" and first.fix.startswith("Use a Python")
+
+
+def test_newest_release_decides_why_no_wheel_fits(project):
+    wheel(project.folder, "demo", f"cp38-cp38-linux_{machine()}")
+    wheel(project.folder, "demo", "py3-none-win_amd64", version=2)
+    log = uv_says("demo", folder=project.folder, width="80")
+    assert codes(log)[0] == "unsupported-platform", log
+
+
+def test_build_under_uv_that_lacks_a_tool(project):
+    project.write({"demo/setup.py": "import skbuild"})
+    log = uv_says(
+        "--no-build-isolation", project.folder / "demo", folder=project.folder, width="80"
+    )
+    assert "Run: uv pip install " in explained(log).findings[0].fix, log

@@ -61,6 +61,8 @@ def _about_file(finding: Finding, file: str, machine: LocalMachine) -> Finding |
     in_site = IN_SITE_PACKAGES.match(file)
     if in_site and (in_site[1] in frameworks.known() or in_site[1] == "nvidia"):
         return None
+    if ".egg/" in file and machine.existing(file.partition(".egg/")[0] + ".egg"):
+        return None  # `check --installed` does not see a zipped egg.
     path = machine.existing(file) or Path(file)
     if package := package_of(path, machine.packages()) if path.is_absolute() else None:
         required = (x for x in frameworks.known() if reinstall.framework_requirements(package, x))

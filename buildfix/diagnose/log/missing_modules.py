@@ -7,7 +7,9 @@ import os
 import re
 import shlex
 import sys
+import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from buildfix.core.model import Finding
@@ -17,7 +19,7 @@ from buildfix.diagnose.log.root_message import LoggedMessage
 from buildfix.diagnose.log.rules.imports import JIT_LOADER, TAKE_RELEASE
 from buildfix.diagnose.log.rules.module_names import is_compiled
 from buildfix.diagnose.log.rules.op_packages import EVERYDAY_MODULES
-from buildfix.diagnose.log.tracebacks import last_frame, traceback_of
+from buildfix.diagnose.log.tracebacks import last_frame
 
 NOT_BUILT, SHADOWED = "extension-not-built", "source-tree-shadows-package"
 OTHER_PYTHON, NOT_INSTALLED = "python-version-mismatch", "module-not-installed"
@@ -58,9 +60,11 @@ def _in_zipped_egg(
 ) -> list[Finding]:
     """`setup.py install` may zip a package, and Python loads no compiled module from an archive."""
     egg, found, _ = last_frame(root.line).rpartition(".egg/")
-    path = machine.existing(f"{egg}.egg") if found else None
-    is_zipped = path.is_file() if path else found and "zipimport>" in traceback_of(root.line)
-    if not is_zipped:
+    names, start = [], root.parsed.subject.replace(".", "/") + "."
+    if found and (path := machine.existing(f"{egg}.egg")):
+        with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+            names = archive.namelist()
+    if not any(each.startswith(start) and each.endswith(".so") for each in names):
         return []
     message = f"{egg}.egg is an archive, and Python cannot load a compiled module from one."
     fix = "Uninstall the package. Then run `buildfix install .` in the folder of its setup.py."

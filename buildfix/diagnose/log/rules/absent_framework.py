@@ -14,7 +14,7 @@ IN_PACKAGE_BUILD = re.compile(
     r"|build.isolation|_in_process\.py|[Bb]uild backend|pyproject_hooks|uv/builds"
 )
 SETUPTOOLS = re.compile(r'File "([^"\n]+)-packages[/\\]setuptools[/\\]build_meta')
-TEMPORARY = re.compile(r"(?i)build.?env|builds|te?mp|\.\.\.")
+TEMPORARY = re.compile(r"build.?env|[/\\]\.?tmp\w{6,8}[/\\]|\.\.\.")
 """What the path of an isolated environment has, unless its reader has shortened it."""
 MISSING_PACKAGE = re.compile(
     # Python 2 puts no quotes around a name, and starts it at the first part that is missing.

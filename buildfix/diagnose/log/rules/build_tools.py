@@ -20,6 +20,7 @@ NEEDED_TO_BUILD = {
 """Maps the modules that only builds import to what pip must install for them."""
 USED_TO_BUILD = {name: name for name in ("packaging", "psutil", "numpy", "ninja", "cffi", "pip")}
 IN_SETUP = re.compile(r"setup\.py|build_meta|in run_setup|egg_info")
+OF_UV = re.compile("The build backend returned an error")
 OLD_SETUPTOOLS = (
     "setuptools is too old for this package.",
     "Run: pip install --upgrade pip setuptools wheel",
@@ -47,7 +48,9 @@ def _missing_module(line: LogLine) -> ParsedMessage | None:
     known = {**NEEDED_TO_BUILD, **(USED_TO_BUILD if is_in_setup else {})}
     if not (requirement := known.get(match[1])):
         return None
-    message, fix = f"the build needs the module {match[1]}.", f"Run: pip install {requirement}"
+    # An environment that uv has made has no pip.
+    pip = "uv pip" if OF_UV.search(line.before(3000)) else "pip"
+    message, fix = f"the build needs the module {match[1]}.", f"Run: {pip} install {requirement}"
     if is_isolated := "build-env" in line.before(3000):
         fix += ", and then install the package with --no-build-isolation."
     codes = [TOOL, *["build-isolation"] * is_isolated]
@@ -168,7 +171,7 @@ SYMPTOMS = (
         r"(?P<option>--(?:install|global|build)-option)",
         TOOL,
         "pip is too new for {option}.",
-        "Give each such option as --config-settings=--build-option=VALUE instead.",
+        "Use --config-settings=--build-option=VALUE instead, or pip's own --prefix for a folder.",
     ),
     Symptom("-show failed", "mpic", TOOL, "the build cannot start MPI's compiler.", "Install MPI."),
     Symptom("Failed to find C compiler", "Error: ", "compiler-not-found"),

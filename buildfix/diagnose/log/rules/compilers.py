@@ -58,6 +58,7 @@ ROCM = "rocm-unsupported"
 TAKE_ROCM_RELEASE = "Take a release or a fork of the package that supports ROCm."
 TAKE_NEWER_COMPILER = "Install a newer compiler, and name it with CC and CXX."
 STANDARD_IGNORED = re.compile(r"The (?P<option>-std=\S+) flag is not supported with the configured")
+NEWER_KEYWORD = re.compile(r"\b(?:consteval|constinit|concept|requires)\b|<=>")
 OLD_HOST = "nvcc ignores {option}, since the host compiler is too old for it."
 TAKE_NEWER_HOST = f"{TAKE_NEWER_COMPILER} For CMake, set CUDAHOSTCXX too; give nvcc itself -ccbin."
 SOURCE_SUFFIX = r"\.(?:c|cc|cpp|cxx|cu)"
@@ -72,8 +73,9 @@ def _diagnostic(line: LogLine) -> ParsedMessage | None:
     if not match:
         return None
     parsed = _cause(match, line) or ParsedMessage("compile")
-    is_standard_header = parsed.kind == "header" and "." not in parsed.subject
-    may_need_standard = parsed.kind == "compile" or TOO_LOW in parsed.codes or is_standard_header
+    is_standard_header = parsed.kind == "header" and re.fullmatch("[a-z_]+", parsed.subject)
+    quotes_keyword = parsed.kind == "compile" and NEWER_KEYWORD.search(line.next_line)
+    may_need_standard = TOO_LOW in parsed.codes or is_standard_header or quotes_keyword
     if may_need_standard and (ignored := STANDARD_IGNORED.search(line.before())):
         message = OLD_HOST.format(**ignored.groupdict())
         return ParsedMessage(
@@ -110,7 +112,7 @@ def _cause(match: re.Match[str], line: LogLine) -> ParsedMessage | None:
     name = header[header.lastgroup or 0] if header else ""
     # gcc translates "no such file". If those words are absent, the name must look like a header's.
     is_absent = re.search("(?i)no such|not found|cannot open", text)
-    if name.endswith((".o", ".obj")) or not (INCLUDABLE.search(name) or is_absent):
+    if name.endswith((".o", ".obj", ".so")) or not (INCLUDABLE.search(name) or is_absent):
         header, name = None, ""
     if HIP_SOURCE.search(match["source"]) or name.startswith("hip/"):
         return _error_of_hipcc(name)

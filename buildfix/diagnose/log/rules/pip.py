@@ -72,7 +72,8 @@ def _no_solution(line: LogLine) -> ParsedMessage | None:
     reasons = wheel_tags.paragraph(line)
     if re.search(r"hint: .*\b(?:was|were|is) disabled|Wheels are required", reasons):
         return None
-    if "wheels with a matching Python" in reasons:
+    # uv goes through the releases from the oldest, so its last reason is about the newest.
+    if reasons.rfind("matching Python") > reasons.rfind("matching platform tag"):
         message = "the package has neither a wheel for this Python nor sources."
         fix = "Use a Python that it has wheels for, or install it from its repository."
         codes = [OTHER_PYTHON, "unsupported-platform"]

@@ -31,7 +31,7 @@ def _split_for_cmake(line: LogLine) -> ParsedMessage | None:
     if "does not exist" not in line.text or "Ignoring extra path" not in line.before(600):
         return None
     fix = "Put the path in double quotes, or use a folder whose path holds no space."
-    codes = ["unsupported-path", "invalid-usage"]
+    codes = ["unsupported-path", "source-not-found", "invalid-usage"]
     return ParsedMessage("plain", codes, message="CMake got a path in two parts.", fix=fix)
 
 

@@ -89,7 +89,8 @@ FOR_NEWER_GPUS = re.compile(
     r"|cooperative_groups::(?:labeled|binary)_partition"
 )
 """Some toolkits declare these only if the target architecture has them."""
-SUGGESTED_HEADER = re.compile(r"note: '(?:std::)?\w+' is defined in header '<(\w+)>'")
+SUGGESTED_HEADER = re.compile(r"note: '(?:std::)?\w+' is defined in header '<(\w+(?:\.h)?)>'")
+INCLUDED_BY_C = re.compile(r"from \S+\.c:\d+:\n(?:.*In function.*\n)?\Z")
 LIBRARY_NAMES = {
     "Python": r"_?Py(?!Array|UFunc|DataType|Init)[A-Z_]|_(?:ts|frame|typeobject)::",
     "NumPy": r"_?PyArray_Descr::|NPY_[A-Z]",
@@ -119,12 +120,13 @@ def undeclared_name(text: str, source: str, line: LogLine) -> ParsedMessage | No
         header = suggested[1]
     # The system's own headers lack no include, so something else has broken them.
     if header and not re.search(r"^/usr/include/|/include/c\+\+/", source):
-        return _left_out(header, name, source)
+        return _left_out(header, name, source, line)
     return _of_cuda(name) or _of_library(name) or restored_name(name, line) or _of_framework(name)
 
 
-def _left_out(header: str, name: str, source: str) -> ParsedMessage:
-    is_c, is_constant = source.endswith(".c"), name.startswith("M_")
+def _left_out(header: str, name: str, source: str, line: LogLine) -> ParsedMessage:
+    is_c = source.endswith(".c") or bool(INCLUDED_BY_C.search(line.before(400)))
+    is_constant = name.startswith("M_")
     header = re.sub(r"^c(\w+)$", r"\1.h", header) if is_c else header
     message = f"{source or 'the source'} uses {name}, but does not include <{header}>."
     fix = f"Add #include <{header}> to it."
