@@ -1,5 +1,7 @@
 """Files and programs that a build script expects, and does not find."""
 
+import sys
+
 import pytest
 from log_support import codes, pip_says, python_says
 from support import run
@@ -155,3 +157,16 @@ def test_build_folder_whose_ninja_is_gone(project, tool):
 def test_source_folder_that_the_shell_split(project, tool):
     log = run(tool("cmake"), "my", "op", cwd=project.folder).text
     assert codes(log)[0] == "unsupported-path", log
+
+
+def test_compiler_option_that_ends_a_line_of_windows(project):
+    project.write({"op.c": ""})
+    (project.folder / "make.sh").write_bytes(b"gcc -c op.c -fPIC\r\n")
+    log = run("sh", "make.sh", cwd=project.folder).text
+    assert codes(log) == ["windows-line-endings"], log
+
+
+def test_setup_py_that_imports_what_its_archive_lacks(project):
+    project.write({"pip-install-1/demo/setup.py": "import helpers.version"})
+    log = run(sys.executable, project.folder / "pip-install-1/demo/setup.py").text
+    assert codes(log) == ["module-not-installed", "source-not-found", "build-isolation"]

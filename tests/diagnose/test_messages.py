@@ -104,6 +104,7 @@ FAILURES = {
     ],
     "package-not-found": ["PackagesNotFoundError: demo"],
     "cuda-version-mismatch": [
+        "RuntimeError: CUDA 12.8 or later is required for sm_120.",
         "RuntimeError: binary not found at /demo/libdemo_cuda130.so",
         'op.cu(1): error: namespace "cooperative_groups" has no member "scan"',
         "RuntimeError: CUDA error code 35",
@@ -148,6 +149,7 @@ FAILURES = {
     "ndebug-mismatch": ["F refcount.h:90] Check failed: ref_.load() == 0 (1 vs. 0)"],
     "wrapper-version-mismatch": ["AssertionError: scan_forward miss in module _ext"],
     "framework-version-mismatch": [
+        "TypeError: _write_ninja_file() got an unexpected keyword argument 'a'",
         "what(): Mismatch in kernel C++ signatures",
         "RuntimeError: Unrecognized tensor type ID: AutogradCUDA",
         "ImportError: libcaffe2.so: cannot open shared object file: No such file or directory",
@@ -192,6 +194,7 @@ FAILURES = {
     ],
 }
 HARMLESS = [
+    "/usr/bin/ld: cannot find build/ops/demo_cuda.o: No such file or directory",
     "ERROR: in rule '//demo:ops.so':\nthis rule is missing dependency declarations for a.h",
     "cp: cannot stat 'demo/cmake': No such file or directory",
     "-- Could NOT find OpenMP_CXX (missing: OpenMP_CXX_FLAGS)",

@@ -79,6 +79,12 @@ def explain_plain_name(
     top, _, inner = name.partition(".")
     if root.parsed.kind != "module" or top in sys.stdlib_module_names:
         return []
+    is_in_archive = re.search(r"/pip-install-.*/setup\.py$", last_frame(root.line))
+    if is_in_archive and "module named" in root.line.text and top not in EVERYDAY_MODULES:
+        message = f"the package's setup.py imports {name}, which its build does not have."
+        fix = "Install that module, or if it is the package's own, install from the repository."
+        codes = [NOT_INSTALLED, "source-not-found", "build-isolation"]
+        return candidates(codes, evidence, message, fix)
     if not inner and "module named" in root.line.text:
         codes = [NOT_INSTALLED, *[NOT_BUILT] * (name not in EVERYDAY_MODULES)]
         return candidates(codes, evidence, f"this Python has no module {name}.")

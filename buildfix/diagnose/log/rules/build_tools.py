@@ -76,6 +76,13 @@ def _unfit_setuptools(trigger: str, pattern: str, words: tuple[str, str]) -> Sym
 
 SYMPTOMS = (
     _unfit_setuptools("'build_editable' hook", "", OLD_SETUPTOOLS),
+    Symptom(
+        "cannot be installed in editable mode",
+        r'"setup.py".* not found(?!(?s:.*)pyproject\.toml)\n?',
+        f"source-not-found {TOOL}",
+        "pip was given a folder that has no setup.py.",
+        "Give it the folder that has one.",
+    ),
     _unfit_setuptools(
         "cannot be installed in editable mode", '"setup.py".* not found', OLD_SETUPTOOLS
     ),

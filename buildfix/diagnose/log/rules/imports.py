@@ -203,7 +203,11 @@ def _no_attribute_of_class(module: str, name: str) -> ParsedMessage | None:
 def _changed_builder(line: LogLine) -> ParsedMessage | None:
     """The private functions of the frameworks' builders take other arguments in each release."""
     called = re.match(r"TypeError: (_\w+)\(\) ", line.text)
-    if not (called and re.search(rf"cpp_extension\.{called[1]}\(", last_statement(line))):
+    if not called:
+        return None
+    # A package may also replace such a function with a copy from another release.
+    is_called = re.search(rf"cpp_extension\.{called[1]}\(", last_statement(line))
+    if not (is_called or called[1].startswith("_write_ninja_file")):
         return None
     message = f"the code calls the builder's {called[1]} with the arguments of another release."
     return ParsedMessage("plain", [VERSION, "removed-api"], message=message, is_guess=True)

@@ -158,6 +158,7 @@ SYMPTOMS = (
             ("' is not defined for option", "^' is not"),
             # A terminal goes back at the carriage return, and prints the closing quote first.
             ("'nvalid command", ""),
+            ("unrecognized command", r"option '-[\w=+-]+$"),
         )
     ),
 )

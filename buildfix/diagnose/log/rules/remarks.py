@@ -28,7 +28,7 @@ TRIGGERS = (
 
 
 def _remark(line: LogLine) -> ParsedMessage | None:
-    if len(line.text) > LONGEST_REMARK or re.search(r"Error: |Exception: |^-- ", line.text):
+    if len(line.text) > LONGEST_REMARK or re.search(r"Error: |Exception: |^-- |ld: ", line.text):
         return None
     if not (parsed := topic(line.text, line)):
         return None

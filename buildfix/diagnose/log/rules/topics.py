@@ -130,6 +130,7 @@ TOPICS = (
         "Take a release or a fork of the package that does.",
     ),
     Topic("cxx11-abi-mismatch", ("cxx11.?abi", DIFFERS)),
+    Topic("compiler-abi-mismatch cxx11-abi-mismatch", (r"c\+\+ abi\b", DIFFERS)),
     Topic(
         "cuda-version-mismatch",
         (
@@ -146,6 +147,11 @@ TOPICS = (
         (r"(?P<thing>\w+_cuda\d{3}\.(?:so|dll))\b", "not found"),
         "the package has a build for each CUDA, but no {thing}.",
         "Take a later release of the package, or a framework for a CUDA that it has.",
+    ),
+    Topic(
+        f"cuda-version-mismatch {ARCH}",
+        (r"^\W*cuda \d+\.\d or (?:higher|later|newer|above) is required",),
+        "the toolkit is too old for the package, or for this GPU.",
     ),
     Topic(
         f"{ARCH} gpu-not-visible",
