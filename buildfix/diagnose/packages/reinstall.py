@@ -129,13 +129,17 @@ def _is_from_index(package: Package) -> bool:
 def _other_wheel(
     finding: Finding, package: Package, facts: Facts | None, python: str | None
 ) -> tuple[Finding, str | None]:
-    note = "it publishes no sources; if it has no later release, only an earlier framework fits"
-    finding = replace(finding, evidence=[*finding.evidence, note])
+    evidence = [*finding.evidence, "its authors publish no sources to rebuild it from"]
+    otherwise = "go back to the framework that it was built for"
     # The usual index has only the wheels for CUDA.
     if facts and facts.version.endswith("+cpu"):
-        fix = f"Install the {package.name} for {facts} from the index that {facts.name} came from."
-        return replace(finding, fix=fix), None
-    return finding, _upgrade_command(package, facts, python)
+        fix = (
+            f"Install the {package.name} for {facts} from the index that {facts.name} came from. "
+            f"If there is none, {otherwise}."
+        )
+        return replace(finding, evidence=evidence, fix=fix), None
+    evidence.append(f"if pip finds no later release, {otherwise}")
+    return replace(finding, evidence=evidence), _upgrade_command(package, facts, python)
 
 
 def _rebuild_command(package: Package, facts: Facts | None, python: str | None) -> str | None:
