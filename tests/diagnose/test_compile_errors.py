@@ -5,6 +5,7 @@ from log_support import codes, explained
 from support import run
 
 HOST = "host-compiler-unsupported"
+STANDARD_IGNORED = "nvcc warning : The -std=c++20 flag is not supported with the configured host"
 FRAMEWORK_HEADER = "site-packages/torch/include/c10/util.h"
 
 
@@ -247,8 +248,7 @@ def test_advice_for_a_source_in_c(source, advice, flags, project):
 
 @pytest.mark.parametrize("source", ["#include <absent_standard>", "consteval int f();"])
 def test_error_after_nvcc_has_dropped_the_standard(source, compiled):
-    warning = "nvcc warning : The -std=c++20 flag is not supported with the configured host"
-    assert codes(f"{warning}\n{compiled(source)}") == [HOST, "cxx-standard-too-low"]
+    assert codes(f"{STANDARD_IGNORED}\n{compiled(source)}") == [HOST, "cxx-standard-too-low"]
 
 
 def test_operator_of_tensors_without_its_header(project):
@@ -273,9 +273,8 @@ def test_macro_that_breaks_a_frameworks_header_under_nvcc(macro, conda, project)
 
 @pytest.mark.parametrize("source", ["#include <Absent/Dense>", "int n = ;"])
 def test_error_that_the_dropped_standard_does_not_explain(source, compiled):
-    warning = "nvcc warning : The -std=c++20 flag is not supported with the configured host"
     log = compiled(source)
-    assert codes(f"{warning}\n{log}") == codes(log)
+    assert codes(f"{STANDARD_IGNORED}\n{log}") == codes(log)
 
 
 def test_output_that_gold_cannot_write_is_no_header(project):

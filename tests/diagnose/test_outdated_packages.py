@@ -2,12 +2,11 @@
 
 import sys
 import zipfile
-from pathlib import Path
 
 import pytest
 from installed_support import install, library
 from log_support import codes, explained, pip_says, python_says
-from support import run
+from support import run, site_packages
 
 
 @pytest.mark.parametrize(
@@ -145,9 +144,8 @@ def test_compiled_module_in_a_zipped_egg(module, is_in_egg, project):
 
 
 def test_checkout_of_torch_itself(env, project):
-    installed = run(env("torch"), "-c", "import site; print(site.getsitepackages()[0])").text
     (project.folder / "torch/_C").mkdir(parents=True)
-    for each in Path(installed.strip(), "torch").iterdir():
+    for each in (site_packages(env("torch")) / "torch").iterdir():
         if each.name.partition(".")[0] not in ("_C", "__pycache__"):
             (project.folder / "torch" / each.name).symlink_to(each)
     log = run(env("torch"), "-c", "import torch", cwd=project.folder).text

@@ -114,8 +114,8 @@ def advice(
         command = None
     elif normalised(package.name) in WITHOUT_SOURCES and _is_from_index(package):
         finding, command = _other_wheel(finding, package, facts, python)
-    elif whole := WITHOUT_OPS.get(normalised(package.name)):
-        install = install_command(release_spec(whole, package.version), python)
+    elif with_ops := WITHOUT_OPS.get(normalised(package.name)):
+        install = install_command(release_spec(with_ops, package.version), python)
         command = f"{_pip(python, 'uninstall', '-y', package.name)} && {install}"
     else:
         command = _rebuild_command(package, facts, python)
@@ -155,9 +155,8 @@ def _upgrade_command(package: Package, facts: Facts | None, python: str | None) 
     """For a package with a release for each of the framework's. pip finds the one that fits."""
     pinned = []
     if facts and (required := framework_requirements(package, facts.name)):
-        pinned = release_spec(
-            (unmet_requirement(package, facts) or required[0]).name, facts.version
-        )
+        requirement = unmet_requirement(package, facts) or required[0]
+        pinned = release_spec(requirement.name, facts.version)
     return _pip(python, "install", "-U", package.name, *pinned)
 
 

@@ -20,7 +20,6 @@ NEEDED_TO_BUILD = {
 """Maps the modules that only builds import to what pip must install for them."""
 USED_TO_BUILD = {name: name for name in ("packaging", "psutil", "numpy", "ninja", "cffi", "pip")}
 IN_SETUP = re.compile(r"setup\.py|build_meta|in run_setup|egg_info")
-OF_UV = re.compile("The build backend returned an error")
 OLD_SETUPTOOLS = (
     "setuptools is too old for this package.",
     "Run: pip install --upgrade pip setuptools wheel",
@@ -44,14 +43,15 @@ The setuptools that `buildfix install` takes may refuse these too.
 def _missing_module(line: LogLine) -> ParsedMessage | None:
     if not (match := re.search(r"No module named '?(\w+)", line.text)):
         return None
-    is_in_setup = IN_SETUP.search(line.before(3000))
+    before = line.before(3000)
+    is_in_setup = IN_SETUP.search(before)
     known = {**NEEDED_TO_BUILD, **(USED_TO_BUILD if is_in_setup else {})}
     if not (requirement := known.get(match[1])):
         return None
-    # An environment that uv has made has no pip.
-    pip = "uv pip" if OF_UV.search(line.before(3000)) else "pip"
+    # Only uv says this, and an environment that uv has made has no pip.
+    pip = "uv pip" if "The build backend returned an error" in before else "pip"
     message, fix = f"the build needs the module {match[1]}.", f"Run: {pip} install {requirement}"
-    if is_isolated := "build-env" in line.before(3000):
+    if is_isolated := "build-env" in before:
         fix += ", and then install the package with --no-build-isolation."
     codes = [TOOL, *["build-isolation"] * is_isolated]
     return ParsedMessage("plain", codes, message=message, fix=fix, is_mended_by_install=True)
@@ -76,6 +76,7 @@ def _unfit_setuptools(trigger: str, pattern: str, words: tuple[str, str]) -> Sym
 
 SYMPTOMS = (
     _unfit_setuptools("'build_editable' hook", "", OLD_SETUPTOOLS),
+    # The `\n?` makes the rule see the next lines, where pip says if it found a pyproject.toml.
     Symptom(
         "cannot be installed in editable mode",
         r'"setup.py".* not found(?!(?s:.*)pyproject\.toml)\n?',

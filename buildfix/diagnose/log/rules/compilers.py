@@ -57,6 +57,7 @@ HIP_SOURCE = re.compile(r"(?:\.hip|_hip\.\w+)$|/rocm[\d.-]*/include/")
 ROCM = "rocm-unsupported"
 TAKE_ROCM_RELEASE = "Take a release or a fork of the package that supports ROCm."
 TAKE_NEWER_COMPILER = "Install a newer compiler, and name it with CC and CXX."
+TAKE_OTHER_COMPILER = "Build with another release of the compiler, and name it with CC and CXX."
 STANDARD_IGNORED = re.compile(r"The (?P<option>-std=\S+) flag is not supported with the configured")
 NEWER_KEYWORD = re.compile(r"\b(?:consteval|constinit|concept|requires)\b|<=>")
 OLD_HOST = "nvcc ignores {option}, since the host compiler is too old for it."
@@ -73,19 +74,19 @@ def _diagnostic(line: LogLine) -> ParsedMessage | None:
     if not match:
         return None
     parsed = _cause(match, line) or ParsedMessage("compile")
+    return _after_ignored_standard(parsed, line) or parsed
+
+
+def _after_ignored_standard(parsed: ParsedMessage, line: LogLine) -> ParsedMessage | None:
+    """nvcc only warns that it ignores -std, and then fails at code that needs that standard."""
     is_standard_header = parsed.kind == "header" and re.fullmatch("[a-z_]+", parsed.subject)
     quotes_keyword = parsed.kind == "compile" and NEWER_KEYWORD.search(line.next_line)
     may_need_standard = TOO_LOW in parsed.codes or is_standard_header or quotes_keyword
-    if may_need_standard and (ignored := STANDARD_IGNORED.search(line.before())):
-        message = OLD_HOST.format(**ignored.groupdict())
-        return ParsedMessage(
-            "plain",
-            [HOST, TOO_LOW],
-            message=message,
-            fix=TAKE_NEWER_HOST,
-            is_mended_by_install=False,
-        )
-    return parsed
+    if not (may_need_standard and (ignored := STANDARD_IGNORED.search(line.before()))):
+        return None
+    message, fix = OLD_HOST.format(**ignored.groupdict()), TAKE_NEWER_HOST
+    codes = [HOST, TOO_LOW]
+    return ParsedMessage("plain", codes, message=message, fix=fix, is_mended_by_install=False)
 
 
 def _without_location(line: LogLine) -> ParsedMessage | None:
@@ -197,7 +198,7 @@ SYMPTOMS = (
         r"/include/.*:\d+: internal compiler error(?!: Killed)",
         f"{HOST} {MEMORY}",
         "the compiler crashed on an installed header.",
-        "Build with another release of the compiler, and name it with CC and CXX.",
+        TAKE_OTHER_COMPILER,
         is_mended_by_install=False,
     ),
     Symptom(
@@ -205,7 +206,7 @@ SYMPTOMS = (
         "",
         HOST,
         "the compiler has a bug that this source sets off.",
-        "Build with another release of the compiler, and name it with CC and CXX.",
+        TAKE_OTHER_COMPILER,
         is_mended_by_install=False,
     ),
     Symptom(

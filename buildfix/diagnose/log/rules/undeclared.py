@@ -120,19 +120,18 @@ def undeclared_name(text: str, source: str, line: LogLine) -> ParsedMessage | No
         header = suggested[1]
     # The system's own headers lack no include, so something else has broken them.
     if header and not re.search(r"^/usr/include/|/include/c\+\+/", source):
-        return _left_out(header, name, source, line)
+        return _missing_include(header, name, source, line)
     return _of_cuda(name) or _of_library(name) or restored_name(name, line) or _of_framework(name)
 
 
-def _left_out(header: str, name: str, source: str, line: LogLine) -> ParsedMessage:
+def _missing_include(header: str, name: str, source: str, line: LogLine) -> ParsedMessage:
     is_c = source.endswith(".c") or bool(INCLUDED_BY_C.search(line.before(400)))
-    is_constant = name.startswith("M_")
     header = re.sub(r"^c(\w+)$", r"\1.h", header) if is_c else header
-    message = f"{source or 'the source'} uses {name}, but does not include <{header}>."
-    fix = f"Add #include <{header}> to it."
-    if is_constant:
-        message = f"{message[:-1]}, or its flags hide that constant."
+    cause, fix = f"does not include <{header}>", f"Add #include <{header}> to it."
+    if name.startswith("M_"):
+        cause += ", or its flags hide that constant"
         fix += " If it has that, define _DEFAULT_SOURCE, or _USE_MATH_DEFINES on Windows."
+    message = f"{source or 'the source'} uses {name}, but {cause}."
     # `buildfix install` adds any standard header of C++, but only some of the others.
     is_mended = None if "/" in header else not is_c
     return ParsedMessage(

@@ -24,9 +24,10 @@ def paragraph(line: LogLine) -> str:
 
 def _unfit_wheel(line: LogLine) -> ParsedMessage:
     text = paragraph(line)
-    if too_new := _for_newer_glibc(text):
+    platforms = _platforms(text)
+    if too_new := _for_newer_glibc(platforms):
         return too_new
-    if _platforms(text) or FOR_ANY_PYTHON.search(line.text):
+    if platforms or FOR_ANY_PYTHON.search(line.text):
         codes, message = [OTHER_PLATFORM], "the wheel is for another platform."
     elif FOR_LINUX_ON_WINDOWS.search(line.before(1500) + text[:900]):
         codes, message = [OTHER_PLATFORM, OTHER_PYTHON], "the wheel is for Linux."
@@ -37,7 +38,7 @@ def _unfit_wheel(line: LogLine) -> ParsedMessage:
 
 
 def no_wheel_for_platform(line: LogLine) -> ParsedMessage:
-    if too_new := _for_newer_glibc(paragraph(line)):
+    if too_new := _for_newer_glibc(_platforms(paragraph(line))):
         return too_new
     message = "the package has neither a wheel for this platform nor sources."
     fix = "Use a platform that it has wheels for, or install it from its repository."
@@ -45,12 +46,12 @@ def no_wheel_for_platform(line: LogLine) -> ParsedMessage:
 
 
 def _platforms(text: str) -> re.Match[str] | None:
+    """The platform tags that uv names: those of the `wheels`, and the system's `own`."""
     return next(filter(None, (re.search(each, text) for each in PLATFORMS_OF_UV)), None)
 
 
-def _for_newer_glibc(text: str) -> ParsedMessage | None:
+def _for_newer_glibc(platforms: re.Match[str] | None) -> ParsedMessage | None:
     """The numbers in a manylinux tag are the oldest glibc that the wheel runs on."""
-    platforms = _platforms(text)
     own = platforms and re.fullmatch(r"manylinux_2_(\d+)_(\w+)", platforms["own"])
     if not (platforms and own):
         return None
