@@ -118,7 +118,7 @@ class TensorFlow(Framework):
         r"absl::lts_202[2-9]\w+::string_view|std::(__1::)?\w*string_view": (
             "cxx-standard-mismatch framework-version-mismatch cxx11-abi-mismatch"
         ),
-        # So was the old ABI, which TensorFlow's wheels had until 2.9.
+        # With such an Abseil, the old ABI was right too: TensorFlow's wheels had it until 2.9.
         r"absl::lts_202[01].*std::string\b": "framework-version-mismatch cxx11-abi-mismatch",
         "^(absl|google)::": "symbol-not-exported framework-version-mismatch cxx11-abi-mismatch",
     }

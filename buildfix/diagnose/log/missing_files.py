@@ -134,7 +134,8 @@ def _is_of_other_release(
         return False
     if folders:
         return any(FRAMEWORK_HEADER.search(f"{each}/") for each in folders)
-    if COMPILE_COMMAND.search(root.line.before()):  # It names no folder at all.
+    # The log shows the whole command, so the compiler was given no include folder at all.
+    if COMPILE_COMMAND.search(root.line.before()):
         return False
     return bool(SIGNS_OF_BUILDER.search(root.line.before() + root.line.onwards()))
 

@@ -117,7 +117,7 @@ class EnvironmentChecker:
         except BuildfixError as error:
             findings = list(error.findings)
         if errors := [each for each in findings if each.is_error]:
-            # A build for another release or for CUDA lacks libraries too, but that only follows.
+            # An op for another release or for CUDA also misses libraries, so the mismatch is first.
             mismatches = (each for each in errors if each.code.endswith("version-mismatch"))
             first = next(mismatches, errors[0]) if errors[0].code == NOT_FOUND else errors[0]
             return _needs_cuda_build(op, first, process) or first

@@ -15,7 +15,7 @@ IN_PACKAGE_BUILD = re.compile(
 )
 SETUPTOOLS = re.compile(r'File "([^"\n]+)-packages[/\\]setuptools[/\\]build_meta')
 TEMPORARY = re.compile(r"build.?env|[/\\]\.?tmp\w{6,8}[/\\]|\.\.\.")
-"""What the path of an isolated environment has, unless its reader has shortened it."""
+"""The path of an isolated environment. A path that was shortened with ... may be one too."""
 MISSING_PACKAGE = re.compile(
     # Python 2 puts no quotes around a name, and starts it at the first part that is missing.
     r"No module named '(\w+)'$|No module named (\w+)[\w.]*$"

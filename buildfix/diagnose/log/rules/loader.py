@@ -30,7 +30,7 @@ def _undefined(file: str, symbol: str, version: str = "") -> ParsedMessage:
         return ParsedMessage("plain", ["sanitizer-not-preloaded"], file=file)
     if lacking := lacking_version(version, file):
         return lacking
-    # The linker took the version from a library that had the symbol.
+    # A symbol has a version only if the library had that symbol when the op was linked.
     if version and not symbol.startswith("_Z"):
         message = f"the loader took another copy of the library that has {symbol}."
         codes = ["library-shadowed", "library-version-mismatch"]
